@@ -1,0 +1,24 @@
+/* A context: one device, with its timeline and its memory. */
+#ifndef UCL_CONTEXT_CONTEXT_H
+#define UCL_CONTEXT_CONTEXT_H
+
+#include "memory/memory.h"
+
+struct ucl_context {
+    struct ucl_object object;
+    const struct ucl_device *device;
+    cl_context raw;
+    struct ucl_timeline timeline;
+    struct ucl_memory *memory;
+    struct ucl_context *next;
+    bool ended; /* it has no users, and goes when its commands have ended */
+};
+
+int32_t ucl_context_create(const char *selector, struct ucl_context **context);
+int32_t ucl_context_adopt(cl_context raw, cl_device_id device, struct ucl_context **context);
+
+static inline struct ucl_context *ucl_context_of(struct ucl_timeline *timeline) {
+    return (struct ucl_context *)timeline->owner;
+}
+
+#endif

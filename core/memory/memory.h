@@ -1,0 +1,40 @@
+/* A context's pointer memory: what the rest of the library may ask of it. */
+#ifndef UCL_MEMORY_MEMORY_H
+#define UCL_MEMORY_MEMORY_H
+
+#include "queue/command.h"
+
+struct ucl_memory;
+
+int32_t ucl_memory_open(struct ucl_timeline *timeline, struct ucl_memory **memory);
+/* For memory whose timeline is idle. */
+void ucl_memory_close(struct ucl_memory *memory);
+/* The user is done allocating: keep no idle blocks, and with USMCL_CHECK report what is live. */
+void ucl_memory_wind_down(struct ucl_memory *memory, bool report_leaks);
+bool ucl_memory_in_use(struct ucl_memory *memory);
+
+int32_t ucl_kind_describe(struct ucl_memory *memory, uint32_t kind, usmcl_kind_info *info);
+int32_t ucl_alloc(struct ucl_memory *memory, uint32_t kind, size_t size,
+                  const usmcl_alloc_options *options, void **pointer);
+int32_t ucl_free(struct ucl_memory *memory, void *pointer);
+void ucl_pointer_query(struct ucl_memory *memory, const void *pointer, usmcl_pointer_info *info);
+/* True if the pointer is inside a block that the pool of any context holds from a driver. */
+bool ucl_pointer_is_pooled(const void *pointer);
+int32_t ucl_host_access(struct ucl_memory *memory, const void *pointer);
+
+/* With a NULL order these two block. */
+int32_t ucl_copy(struct ucl_memory *memory, void *destination, const void *source, size_t size,
+                 const struct ucl_order *order);
+int32_t ucl_fill(struct ucl_memory *memory, void *destination, const void *pattern, size_t pattern_size,
+                 size_t size, const struct ucl_order *order);
+int32_t ucl_prefetch(struct ucl_memory *memory, const void *pointer, size_t size, uint32_t to,
+                     const struct ucl_order *order);
+int32_t ucl_advise(struct ucl_memory *memory, const void *pointer, size_t size, uint32_t advice,
+                   const struct ucl_order *order);
+
+void ucl_pool_describe(struct ucl_memory *memory, usmcl_pool_info *info);
+void ucl_pool_trim(struct ucl_memory *memory);
+void ucl_pool_set_limit(struct ucl_memory *memory, uint64_t idle_limit);
+void ucl_pool_set_collector(struct ucl_memory *memory, usmcl_collector collector, void *data);
+
+#endif

@@ -1,0 +1,42 @@
+/* The devices of all drivers: found once, then immutable for the life of the process. */
+#ifndef UCL_PLATFORM_DEVICE_H
+#define UCL_PLATFORM_DEVICE_H
+
+#include "support/error.h"
+#include <CL/cl_ext.h>
+
+struct ucl_extension {
+    const char *name;
+    cl_version version; /* 0 if the driver gives none */
+    bool platform_only;
+};
+
+struct ucl_device {
+    cl_platform_id platform;
+    cl_device_id id;
+    uint32_t index;
+    usmcl_device_info info;
+    cl_version version; /* of OpenCL, as the device reports it */
+    cl_uint vendor_id;
+    uint64_t quirks; /* enum ucl_quirk bits */
+    cl_device_svm_capabilities svm;
+    size_t base_alignment; /* bytes; a sub-buffer starts at a multiple */
+    size_t max_group_size, max_item_sizes[3];
+    cl_ulong local_memory;
+    cl_uint address_bits;
+    struct ucl_extension *extensions; /* info.extension_count of them */
+    const char **built_ins;
+    size_t built_in_count;
+    char *extension_text, *platform_extension_text, *built_in_text; /* storage for those names */
+};
+
+int32_t ucl_devices(const struct ucl_device **devices, uint32_t *count);
+int32_t ucl_device_at(uint32_t index, const struct ucl_device **device);
+
+/* NULL unless the device or its platform advertises it. */
+const struct ucl_extension *ucl_device_extension(const struct ucl_device *device, const char *name);
+
+/* Reads a string property into memory for free(). */
+int32_t ucl_device_string(cl_device_id device, cl_device_info what, char **text);
+
+#endif

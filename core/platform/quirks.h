@@ -1,0 +1,23 @@
+/* What drivers do wrong, or do beyond the specification. Code tests these bits, never a vendor. */
+#ifndef UCL_PLATFORM_QUIRKS_H
+#define UCL_PLATFORM_QUIRKS_H
+
+#include "platform/device.h"
+#include "support/process.h"
+
+enum ucl_quirk {
+    UCL_QUIRK_NO_PLACEMENT_FLAGS = 1 << 0,
+    UCL_QUIRK_NO_MIGRATION_TO_DEVICE = 1 << 1,
+    UCL_QUIRK_SLOW_SVM = 1 << 2,
+    UCL_QUIRK_FIXED_BUFFER_ADDRESSES = 1 << 3,
+    UCL_QUIRK_KERNELS_REACH_PINNED_MEMORY = 1 << 4,
+    UCL_QUIRK_HOST_POINTER_IN_PLACE = 1 << 5,
+};
+
+uint64_t ucl_quirks_of(const struct ucl_device *device);
+
+/* Undoes what a driver did to the handlers since ucl_signals_save(), but for those that it needs.
+ * Put the pair around every call that can start a driver's compiler. */
+void ucl_signals_repair(const struct ucl_signals *saved);
+
+#endif
