@@ -1,0 +1,49 @@
+"""Regenerates every generated file: python bindings-gen/generate.py [--check]."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import emit_c
+import emit_julia
+import emit_python
+from layout import ROOT
+from model import Model
+from parse_khronos import parse_khronos
+from parse_usmcl import parse_usmcl
+
+KHRONOS = Path(sys.prefix, "include", "CL")
+OUTPUTS: dict[str, Callable[[Model], str]] = {
+    "bindings/julia/src/native.jl": emit_julia.native,
+    "bindings/python/usmcl/_native.py": emit_python.native,
+    "core/support/status_names.inc": emit_c.status_names,
+}
+
+
+def parse(khronos: Path = KHRONOS) -> Model:
+    return Model(*parse_usmcl(ROOT / "abi/include/usmcl.h"), *parse_khronos(khronos))
+
+
+def stale(model: Model, root: Path = ROOT) -> dict[Path, str]:
+    """The files that differ from what the model gives, with their right text."""
+    texts = {root / name: emit(model) for name, emit in OUTPUTS.items()}
+    return {path: text for path, text in texts.items() if not path.exists() or path.read_text() != text}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing; fail if a file is stale")
+    parser.add_argument("--khronos", type=Path, default=KHRONOS, help="the folder that holds cl_ext.h")
+    arguments = parser.parse_args()
+    changes = stale(parse(arguments.khronos))
+    for path, text in changes.items():
+        print("stale:" if arguments.check else "wrote", path.relative_to(ROOT))
+        if not arguments.check:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+    return 1 if arguments.check and changes else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,119 @@
+"""What the headers declare. The parser makes it, and the emitters see nothing else."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["void", "char", "int", "uint", "float", "pointer", "array", "record", "function"]
+
+
+@dataclass(frozen=True)
+class Type:
+    kind: Kind
+    spelling: str
+    """As the header writes it, such as "const usmcl_event *"."""
+    names: tuple[str, ...] = ()
+    """Its typedef names, outermost first; a record's tag comes last."""
+    size: int = 0
+    const: bool = False
+    target: Type | None = None
+    """What a pointer points to, an array holds or a function returns."""
+    count: int = 0
+    parameters: tuple[Type, ...] = ()
+
+    @property
+    def inner(self) -> Type:
+        assert self.target, self.spelling
+        return self.target
+
+    @property
+    def is_string(self) -> bool:
+        return self.kind == "pointer" and self.inner.kind == "char"
+
+    @property
+    def is_handle(self) -> bool:
+        """A pointer to a struct that is never defined."""
+        return self.kind == "pointer" and self.inner.kind == "record" and not self.inner.size
+
+    @property
+    def is_address(self) -> bool:
+        """A pointer that says nothing of the bytes behind it."""
+        return self.is_handle or (self.kind == "pointer" and self.inner.kind in ("void", "function"))
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A parameter, a field or a typedef."""
+
+    name: str
+    type: Type
+    doc: str = ""
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    result: Type
+    parameters: tuple[Variable, ...]
+    doc: str = ""
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    is_union: bool
+    fields: tuple[Variable, ...]
+    doc: str = ""
+
+
+@dataclass(frozen=True)
+class Constant:
+    name: str
+    value: int
+    doc: str = ""
+
+
+@dataclass(frozen=True)
+class Enum:
+    name: str
+    constants: tuple[Constant, ...]
+    doc: str = ""
+
+
+Declaration = Constant | Enum | Record | Function | Variable
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    declarations: tuple[Declaration, ...]
+
+
+@dataclass(frozen=True)
+class Extension:
+    name: str
+    functions: tuple[Function, ...]
+    constants: tuple[Constant, ...]
+
+
+@dataclass(frozen=True)
+class Model:
+    preamble: str
+    """The first comment of usmcl.h."""
+    sections: tuple[Section, ...]
+    extensions: tuple[Extension, ...]
+    statuses: tuple[Constant, ...]
+    """OpenCL's failures, with one name for each code."""
+
+    @property
+    def declarations(self) -> list[Declaration]:
+        return [each for section in self.sections for each in section.declarations]
+
+    @property
+    def functions(self) -> list[Function]:
+        return [each for each in self.declarations if isinstance(each, Function)]
+
+    @property
+    def records(self) -> list[Record]:
+        return [each for each in self.declarations if isinstance(each, Record)]

@@ -1,0 +1,65 @@
+"""Reads Khronos's headers: the extensions, and the names of all statuses."""
+
+import re
+from pathlib import Path
+
+from clang_reader import CursorKind, Unit, read_function
+from model import Constant, Extension, Function
+
+# Each extension's part of a header starts by defining a macro of its name as 1.
+_EXTENSION = re.compile(r"cl_[a-z0-9]+_\w+")
+
+
+def _unit(headers: list[Path]) -> Unit:
+    flags = ["-DCL_TARGET_OPENCL_VERSION=300", "-DCL_ENABLE_BETA_EXTENSIONS", "-U__SSE__", "-U__SSE2__"]
+    source = "".join(f"#include <CL/{header.name}>\n" for header in headers)
+    # -nostdlibinc: what parses must not depend on what else the machine has installed.
+    return Unit(source, [*flags, "-U__MMX__", "-nostdlibinc", f"-I{headers[0].parents[1]}"])
+
+
+def _constants(unit: Unit, headers: list[Path]) -> dict[str, Constant]:
+    names = [
+        cursor.spelling
+        for header in headers
+        for cursor in unit.cursors_of(f"CL/{header.name}")
+        if cursor.kind == CursorKind.MACRO_DEFINITION and cursor.spelling.startswith("CL_")
+    ]
+    return {name: Constant(name, value) for name, value in unit.integers(names).items()}
+
+
+def _extensions(headers: list[Path]) -> tuple[Extension, ...]:
+    unit = _unit(headers)
+    constants = _constants(unit, headers)
+    found: dict[str, tuple[list[Function], list[Constant]]] = {}
+    for header in headers:
+        current = None
+        for cursor in unit.cursors_of(f"CL/{header.name}"):
+            if cursor.kind == CursorKind.MACRO_DEFINITION and _EXTENSION.fullmatch(cursor.spelling):
+                current = found.setdefault(cursor.spelling, ([], []))
+            elif current and cursor.kind == CursorKind.FUNCTION_DECL:
+                current[0].append(read_function(cursor))
+            elif (
+                current and cursor.kind == CursorKind.MACRO_DEFINITION and cursor.spelling in constants
+            ):
+                current[1].append(constants[cursor.spelling])
+    return tuple(Extension(name, tuple(f), tuple(c)) for name, (f, c) in found.items())
+
+
+def _statuses(headers: list[Path]) -> tuple[Constant, ...]:
+    # The first name wins: cl.h lists its errors before CL_BUILD_NONE and its like, which reuse codes.
+    first: dict[int, Constant] = {}
+    for constant in _constants(_unit(headers), headers).values():
+        if -(2**15) < constant.value < 0:  # those below are masks that reach the sign bit
+            first.setdefault(constant.value, constant)
+    return tuple(first[value] for value in sorted(first, reverse=True))
+
+
+def parse_khronos(folder: Path) -> tuple[tuple[Extension, ...], tuple[Constant, ...]]:
+    """The extensions in the headers that compile alone, and the statuses in all the headers."""
+    headers = [
+        header
+        for header in sorted(folder.glob("*.h"))
+        if re.search(rf"^#define {_EXTENSION.pattern} 1$", header.read_text(), re.MULTILINE)
+    ]
+    portable = [header for header in headers if not _unit([header]).errors]
+    return _extensions(portable), _statuses([folder / "cl.h", *headers])
