@@ -114,7 +114,8 @@ def read_variable(cursor: Cursor) -> Variable:
 def _read_parameter(cursor: Cursor) -> Variable:
     written = read_type(cursor.type)
     if written.kind == "array":
-        written = Type("pointer", f"{written.inner.spelling} *", size=8, target=written.inner)
+        spelling = f"{written.inner.spelling} *".replace("* *", "**")
+        written = Type("pointer", spelling, size=8, target=written.inner)
     return Variable(cursor.spelling, written)
 
 

@@ -1,8 +1,31 @@
 """Writes the tables that the library includes."""
 
-from layout import NOTICE, join
-from model import Model
+from layout import NOTICE, declare, join
+from model import Model, Type
+
+
+def _table(rows: list[str]) -> str:
+    return join([f"/* {NOTICE} */", *(f"{{{row}}}," for row in rows)])
 
 
 def status_names(model: Model) -> str:
-    return join([f"/* {NOTICE} */", *(f'{{{each.value}, "{each.name}"}},' for each in model.statuses)])
+    return _table([f'{each.value}, "{each.name}"' for each in model.khronos.statuses])
+
+
+def function_table(model: Model) -> str:
+    rows = []
+    for function, extension in model.khronos.functions:
+        parameters = ", ".join(declare(each.type, each.name) for each in function.parameters)
+        prototype = f"{declare(function.result, function.name)}({parameters or 'void'})"
+        rows.append(f'"{function.name}", "{extension.name}",\n "{prototype}"')
+    return _table(rows)
+
+
+def _scalar(c_type: Type) -> str:
+    if c_type.kind == "pointer":
+        return "UCL_TYPE_HANDLE" if c_type.is_handle else "UCL_TYPE_ADDRESS"
+    return f"USMCL_TYPE_{c_type.kind.upper()}{8 * c_type.size}"
+
+
+def type_table(model: Model) -> str:
+    return _table([f'"{each.name}", {_scalar(each.type)}' for each in model.khronos.typedefs])

@@ -17,12 +17,14 @@ KHRONOS = Path(sys.prefix, "include", "CL")
 OUTPUTS: dict[str, Callable[[Model], str]] = {
     "bindings/julia/src/native.jl": emit_julia.native,
     "bindings/python/usmcl/_native.py": emit_python.native,
+    "core/extension/type_table.inc": emit_c.type_table,
+    "core/platform/function_table.inc": emit_c.function_table,
     "core/support/status_names.inc": emit_c.status_names,
 }
 
 
 def parse(khronos: Path = KHRONOS) -> Model:
-    return Model(*parse_usmcl(ROOT / "abi/include/usmcl.h"), *parse_khronos(khronos))
+    return Model(*parse_usmcl(ROOT / "abi/include/usmcl.h"), parse_khronos(khronos))
 
 
 def stale(model: Model, root: Path = ROOT) -> dict[Path, str]:

@@ -98,13 +98,26 @@ class Extension:
 
 
 @dataclass(frozen=True)
+class Khronos:
+    headers: tuple[str, ...]
+    """Those that the extensions come from."""
+    extensions: tuple[Extension, ...]
+    typedefs: tuple[Variable, ...]
+    statuses: tuple[Constant, ...]
+    """OpenCL's failures, with one name for each code."""
+
+    @property
+    def functions(self) -> list[tuple[Function, Extension]]:
+        pairs = [(function, each) for each in self.extensions for function in each.functions]
+        return sorted(pairs, key=lambda pair: pair[0].name)
+
+
+@dataclass(frozen=True)
 class Model:
     preamble: str
     """The first comment of usmcl.h."""
     sections: tuple[Section, ...]
-    extensions: tuple[Extension, ...]
-    statuses: tuple[Constant, ...]
-    """OpenCL's failures, with one name for each code."""
+    khronos: Khronos
 
     @property
     def declarations(self) -> list[Declaration]:

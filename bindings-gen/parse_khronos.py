@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from clang_reader import CursorKind, Unit, read_function
-from model import Constant, Extension, Function
+from clang_reader import CursorKind, Unit, read_function, read_variable
+from model import Constant, Extension, Function, Khronos, Variable
 
 # Each extension's part of a header starts by defining a macro of its name as 1.
-_EXTENSION = re.compile(r"cl_[a-z0-9]+_\w+")
+_EXTENSION = re.compile(r"cl_[A-Za-z0-9]+_\w+")
 
 
 def _unit(headers: list[Path]) -> Unit:
@@ -27,8 +27,22 @@ def _constants(unit: Unit, headers: list[Path]) -> dict[str, Constant]:
     return {name: Constant(name, value) for name, value in unit.integers(names).items()}
 
 
-def _extensions(headers: list[Path]) -> tuple[Extension, ...]:
-    unit = _unit(headers)
+def _typedefs(unit: Unit) -> tuple[Variable, ...]:
+    """The numbers, handles and addresses that have names; not those of whole extension functions."""
+    found = {
+        cursor.spelling: read_variable(cursor)
+        for cursor in unit.cursors
+        if cursor.kind == CursorKind.TYPEDEF_DECL and re.fullmatch(r"(cl_|CL)\w+", cursor.spelling)
+    }
+    return tuple(
+        each
+        for _, each in sorted(found.items())
+        if each.type.kind in ("int", "uint", "float")
+        or (each.type.is_address and each.type.inner.kind != "function")
+    )
+
+
+def _extensions(unit: Unit, headers: list[Path]) -> tuple[Extension, ...]:
     constants = _constants(unit, headers)
     found: dict[str, tuple[list[Function], list[Constant]]] = {}
     for header in headers:
@@ -54,7 +68,7 @@ def _statuses(headers: list[Path]) -> tuple[Constant, ...]:
     return tuple(first[value] for value in sorted(first, reverse=True))
 
 
-def parse_khronos(folder: Path) -> tuple[tuple[Extension, ...], tuple[Constant, ...]]:
+def parse_khronos(folder: Path) -> Khronos:
     """The extensions in the headers that compile alone, and the statuses in all the headers."""
     headers = [
         header
@@ -62,4 +76,10 @@ def parse_khronos(folder: Path) -> tuple[tuple[Extension, ...], tuple[Constant, 
         if re.search(rf"^#define {_EXTENSION.pattern} 1$", header.read_text(), re.MULTILINE)
     ]
     portable = [header for header in headers if not _unit([header]).errors]
-    return _extensions(portable), _statuses([folder / "cl.h", *headers])
+    unit = _unit(portable)
+    return Khronos(
+        tuple(header.name for header in portable),
+        _extensions(unit, portable),
+        _typedefs(unit),
+        _statuses([folder / "cl.h", *headers]),
+    )

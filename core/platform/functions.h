@@ -4,7 +4,22 @@
 
 #include "platform/device.h"
 
+struct ucl_function {
+    const char *name, *extension, *prototype;
+};
+
+/* Every function in Khronos's headers, in the order of strcmp. */
+extern const struct ucl_function ucl_functions[];
+extern const size_t ucl_function_count;
+
+/* Finds one of those; a failure suggests the nearest name. */
+int32_t ucl_function_find(const char *name, const struct ucl_function **function);
+
 /* Gives the address of a function whose extension the device advertises. */
 int32_t ucl_function_address(const struct ucl_device *device, const char *name, void **address);
+
+/* The same for a function whose signature the user vouches for, in any version of its extension. */
+int32_t ucl_function_address_of_declared(const struct ucl_device *device,
+                                         const struct ucl_function *function, void **address);
 
 #endif
