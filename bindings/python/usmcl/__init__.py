@@ -1,0 +1,31 @@
+"""OpenCL pointer memory that behaves the same on every device. Start with `usmcl.Context()`."""
+
+from ._arguments import Local
+from ._array import Array
+from ._context import Context
+from ._errors import Error, HintWarning
+from ._info import Device, KernelInfo, KindInfo, Parameter, PointerInfo, PoolInfo, devices
+from ._kernel import Kernel
+from ._library import version as __version__
+from ._program import Program
+from ._queue import Event, Queue
+
+__all__ = [
+    "Array",
+    "Context",
+    "Device",
+    "Error",
+    "Event",
+    "HintWarning",
+    "Kernel",
+    "KernelInfo",
+    "KindInfo",
+    "Local",
+    "Parameter",
+    "PointerInfo",
+    "PoolInfo",
+    "Program",
+    "Queue",
+    "__version__",
+    "devices",
+]

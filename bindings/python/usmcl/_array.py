@@ -1,0 +1,204 @@
+"""Typed, shaped pointer memory."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native as c
+from ._elements import Element, converted
+from ._errors import error, wrong_type, wrong_value
+from ._exchange import Exchange, view
+from ._library import check, lib
+from ._queue import After, Event, Queue, enqueue
+from ._shapes import part, reshaped
+from ._values import ADVICE, KINDS
+
+if TYPE_CHECKING:
+    from ._context import Context
+
+
+class Array(Exchange):
+    """A C-contiguous array in pointer memory, from a context's `empty`, `zeros`, `array` or `wrap`.
+
+    The memory goes back to the pool when the array and all its views are gone."""
+
+    __slots__ = ("_arg", "_context", "_element", "_freeable", "_kind", "_owner", "_ptr", "_shape")
+    _instead = "pickle its get(), or copy it with ctx.array(x)"
+
+    def __init__(
+        self,
+        context: Context,
+        owner: object,
+        pointer: int,
+        shape: tuple[int, ...],
+        element: Element,
+        kind: str,
+        freeable: bool,
+    ) -> None:
+        self._context = context
+        self._owner = owner  # None once freed
+        self._ptr = pointer
+        self._shape = shape
+        self._element = element
+        self._kind = kind
+        self._freeable = freeable
+        self._arg = element.pack_pointer(pointer)  # as a kernel's argument; None once freed
+
+    @property
+    def context(self) -> Context:
+        return self._context
+
+    @property
+    def ptr(self) -> int:
+        """The address of the first element. It does not keep the memory alive."""
+        self._hold()
+        return self._ptr
+
+    @property
+    def kind(self) -> str:
+        """Where it lives: "device", "host" or "shared"."""
+        return self._kind
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._element.dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self._shape) * self._element.size
+
+    def __len__(self) -> int:
+        if not self._shape:
+            raise error(c.USMCL_ERROR_TYPE, "an Array with no dimensions has no length")
+        return self._shape[0]
+
+    def __repr__(self) -> str:
+        where = "freed" if self._owner is None else f"at {self._ptr:#x}"
+        return f"<usmcl.Array {self._shape} of {self.dtype}, {self._kind} memory, {where}>"
+
+    def _hold(self) -> object:
+        """Gives the memory's owner. While a call holds it, another thread's free() does no harm."""
+        if (owner := self._owner) is None:
+            raise error(c.USMCL_ERROR_POINTER, f"the array at {self._ptr:#x} is already freed")
+        return owner
+
+    def _part(self, offset: int, shape: tuple[int, ...]) -> Array:
+        pointer = self._ptr + offset * self._element.size
+        whole = self._freeable and math.prod(shape) == self.size
+        return Array(self._context, self._hold(), pointer, shape, self._element, self._kind, whole)
+
+    def __getitem__(self, key: int | slice | tuple[int | slice, ...]) -> Array:
+        """A view of a contiguous part, such as x[10:20] or a row."""
+        return self._part(*part(self._shape, key))
+
+    def reshape(self, *shape: int | tuple[int, ...]) -> Array:
+        """A view with another shape, in which one length may be -1."""
+        return self._part(0, reshaped(self._shape, shape))
+
+    def free(self) -> None:
+        """Gives up the array, without waiting. Queued commands and views keep the memory they need."""
+        self._hold()
+        if not self._freeable:
+            raise error(
+                c.USMCL_ERROR_POINTER,
+                f"the array at {self._ptr:#x} is an interior slice or a wrapped pointer, not an "
+                "allocation: free the array that it came from",
+            )
+        self.__exit__()
+
+    def __enter__(self) -> Array:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._arg = None  # type: ignore[assignment]
+        self._owner = None
+
+    def get(self) -> NDArray[Any]:
+        """Waits for the context's queues, and gives a NumPy copy."""
+        _owner = self._hold()
+        result = np.empty(self._shape, self.dtype)
+        self._context.finish()
+        check(lib.usmcl_copy(self._context._handle, result.ctypes.data, self._ptr, result.nbytes))
+        return result
+
+    def set(self, data: Array | ArrayLike) -> None:
+        """Waits for the context's queues, and copies in data of the same shape."""
+        source = data if isinstance(data, Array) else converted(data, self.dtype)
+        if source.shape != self._shape:
+            hint = ": fill() repeats one value" if not source.shape else ""
+            raise wrong_value(f"cannot set an array of shape {self._shape} from {source.shape}{hint}")
+        self._context.copy(self, source)
+
+    def _pattern(self, value: Any) -> bytes:
+        pattern = converted(value, self.dtype)
+        if pattern.shape:
+            raise wrong_type("the value to fill with", "one element", value)
+        return pattern.tobytes()
+
+    def _fill(self, pattern: bytes) -> None:
+        _owner = self._hold()
+        self._context.finish()
+        check(lib.usmcl_fill(self._context._handle, self._ptr, pattern, len(pattern), self.nbytes))
+
+    def fill(self, value: Any) -> None:
+        """Waits for the context's queues, and sets every element."""
+        self._fill(self._pattern(value))
+
+    def _enqueue(self, function: Any, *arguments: object, queue: Queue | None, after: After) -> Event:
+        _owner = self._hold()
+        event = enqueue(function, self._context._handle, self._ptr, *arguments, queue=queue, after=after)
+        self._context._show_warning()
+        return event
+
+    def fill_async(self, value: Any, *, queue: Queue | None = None, after: After = None) -> Event:
+        """Queues a fill."""
+        pattern = self._pattern(value)
+        function = lib.usmcl_fill_async
+        return self._enqueue(function, pattern, len(pattern), self.nbytes, queue=queue, after=after)
+
+    def prefetch(self, to: str = "device", *, queue: Queue | None = None, after: After = None) -> Event:
+        """Queues a move of shared memory to the "device" or the "host". It is a hint."""
+        target = KINDS.value(to, "to")
+        return self._enqueue(lib.usmcl_prefetch, self.nbytes, target, queue=queue, after=after)
+
+    def advise(self, advice: str, *, queue: Queue | None = None, after: After = None) -> Event:
+        """Queues a hint: "read_mostly", "prefer_host", "prefer_device" or "none"."""
+        code = ADVICE.value(advice, "advice")
+        return self._enqueue(lib.usmcl_advise, self.nbytes, code, queue=queue, after=after)
+
+    def numpy(self) -> NDArray[Any]:
+        """Waits for the context's queues, and gives a NumPy view of host or shared memory.
+
+        A view of shared memory is good until the next command that may use it: then ask again."""
+        return self._view(TypeError)
+
+    def _require_host_visible(self, refusal: type[Exception]) -> None:
+        if self._kind == "device":
+            message = (
+                "the host cannot see device memory: call get() for a copy, or allocate with "
+                'kind="shared" or kind="host"'
+            )
+            raise error(c.USMCL_ERROR_TYPE, message, refusal)
+
+    def _view(self, refusal: type[Exception]) -> NDArray[Any]:
+        owner = self._hold()
+        self._require_host_visible(refusal)
+        self._context.finish()
+        check(lib.usmcl_host_access(self._context._handle, self._ptr))
+        return view(owner, self._ptr, self._shape, self.dtype)

@@ -1,0 +1,338 @@
+"""The context: one device, with its memory, queues and programs."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import gc
+import math
+import sys
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from ctypes import byref, c_size_t, c_uint32, c_void_p
+from types import FrameType, MethodType
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _copy, _info, _program
+from . import _native as c
+from . import _values as v
+from ._array import Array
+from ._elements import KNOWN_ELEMENTS, element_of, host_array
+from ._errors import HintWarning, error
+from ._handles import Allocation, Object, raw
+from ._info import Device, KindInfo, PointerInfo, PoolInfo, describe, record
+from ._library import check, immortal, lib, untyped
+from ._program import Code, Path, Program
+from ._queue import After, Event, Queue, enqueue, sweep, wait
+from ._shapes import shape_of
+
+if TYPE_CHECKING:
+    from ._ext import Extensions
+
+Shape: TypeAlias = int | Sequence[int]
+Flags: TypeAlias = str | Iterable[str] | None
+
+_alloc = untyped("usmcl_alloc")
+_free_quiet = untyped("usmcl_free_quiet")
+_KINDS = {word: c_uint32(value) for word, value in v.KINDS.values.items()}
+
+
+def _collect(data: object, full: int) -> None:
+    """Frees the arrays that only reference cycles and finished copies hold."""
+    sweep()
+    if full:
+        gc.collect()
+    elif gc.isenabled():
+        gc.collect(1)
+
+
+_collector = immortal(c.usmcl_collector(_collect))
+
+
+def _alloc_options(alignment: int | None, flags: Flags) -> object:
+    alignment = 0 if alignment is None else v.natural(alignment, "alignment", 32)
+    size = ctypes.sizeof(c.usmcl_alloc_options)
+    return byref(c.usmcl_alloc_options(size, alignment, v.ALLOC_FLAGS.bits(flags, "each flag")))
+
+
+class Context(Object):
+    """One device, with its memory and queues.
+
+    `device` is a `Device`, a type ("gpu", "cpu"), part of a platform's or a device's name, or "#N".
+    Without it, $USMCL_DEVICE selects, or else the best device is taken."""
+
+    __slots__ = ("_device", "_free", "_warned")
+
+    def __init__(self, device: str | Device | None = None) -> None:
+        super().__init__()
+        if isinstance(device, Device):
+            device = f"#{device.index}"
+        selector = None if device is None else v.encode(device, 'device, such as "gpu" or "#0",')
+        check(lib.usmcl_context_create(selector, byref(self._handle)))
+        self._set_up()
+
+    @classmethod
+    def adopt(cls, raw_context: Any, raw_device: Any = None) -> Context:
+        """Wraps and retains a cl_context, given as an integer or a PyOpenCL object.
+
+        `raw_device` picks one of its devices, if it has several."""
+        self = cls.__new__(cls)
+        Object.__init__(self)
+        handles = v.address(raw_context, "raw_context"), v.address(raw_device, "raw_device")
+        check(lib.usmcl_context_adopt(*handles, byref(self._handle)))
+        self._set_up()
+        return self
+
+    def _set_up(self) -> None:
+        self._free = functools.partial(_free_quiet, self._handle)
+        self._warned: set[bytes] = set()
+        index = c_uint32()
+        check(lib.usmcl_context_device(self._handle, byref(index)))
+        self._device = _info.device(index.value)
+        check(lib.usmcl_pool_set_collector(self._handle, _collector, None))
+
+    def release(self) -> None:
+        """Lets go of the context now, without waiting. NumPy views of its memory stay valid."""
+        check(lib.usmcl_context_release(self._handle))
+
+    def __enter__(self) -> Context:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        lib.usmcl_handle_release_quiet(self._handle)
+
+    def __repr__(self) -> str:
+        device = getattr(self, "_device", None)
+        return f"<usmcl.Context on {device.name} ({device.platform})>" if device else "<usmcl.Context>"
+
+    @property
+    def device(self) -> Device:
+        return self._device
+
+    @property
+    def handle(self) -> int:
+        """The raw cl_context."""
+        return raw(self._handle, c.USMCL_RAW_CONTEXT)
+
+    @property
+    def device_handle(self) -> int:
+        """The raw cl_device_id."""
+        return raw(self._handle, c.USMCL_RAW_DEVICE)
+
+    @property
+    def platform_handle(self) -> int:
+        """The raw cl_platform_id."""
+        return raw(self._handle, c.USMCL_RAW_PLATFORM)
+
+    @property
+    def ext(self) -> Extensions:
+        """Every OpenCL extension function and constant, by name."""
+        # Its tables are large, and most programs never need them.
+        from ._ext import Extensions
+
+        return Extensions(self)
+
+    # Queues
+
+    def queue(self, *, timing: bool = False) -> Queue:
+        """Makes another in-order queue. With `timing`, its events have `elapsed`."""
+        queue = Queue()
+        flags = c.USMCL_QUEUE_TIMING if timing else 0
+        check(lib.usmcl_queue_create(self._handle, flags, byref(queue._handle)))
+        return queue
+
+    @property
+    def default_queue(self) -> Queue:
+        """The queue of the commands that name none."""
+        queue = Queue()
+        check(lib.usmcl_queue_default(self._handle, byref(queue._handle)))
+        return queue
+
+    def adopt_queue(self, raw_queue: Any) -> Queue:
+        """Wraps and retains an in-order cl_command_queue, given as an integer or a PyOpenCL object."""
+        queue = Queue()
+        handle = v.address(raw_queue, "raw_queue")
+        check(lib.usmcl_queue_adopt(self._handle, handle, byref(queue._handle)))
+        return queue
+
+    def finish(self, timeout: float | None = None) -> None:
+        """Waits for the commands queued so far on all queues, for at most `timeout` seconds."""
+        wait(lib.usmcl_context_wait, self._handle, timeout)
+
+    # Memory
+
+    def empty(
+        self,
+        shape: Shape,
+        dtype: DTypeLike = float,
+        *,
+        kind: str = "device",
+        alignment: int | None = None,
+        flags: Flags = None,
+    ) -> Array:
+        """Allocates an uninitialised array of a `kind`: "device", "host" or "shared".
+
+        `flags` are any of "dedicated", "write_combined", "place_host" and "place_device"."""
+        try:
+            element, code = KNOWN_ELEMENTS[dtype], _KINDS[kind]
+        except (KeyError, TypeError):
+            element = None
+        if element is None:
+            element, code = element_of(dtype), c_uint32(v.KINDS.value(kind, "kind"))
+        lengths: tuple[int, ...]
+        if type(shape) is int and shape >= 0:
+            lengths, size = (shape,), shape * element.size
+        else:
+            lengths = shape_of(shape)
+            size = math.prod(lengths) * element.size
+        if size > sys.maxsize:
+            message = f"shape {lengths} of {element.dtype} needs {size} bytes, which no device has"
+            raise error(c.USMCL_ERROR_OUT_OF_MEMORY, message)
+        options = None if alignment is None and flags is None else _alloc_options(alignment, flags)
+        # The owner comes first, so that a Ctrl-C after the call cannot lose the memory.
+        pointer, owner = c_void_p(), Allocation()
+        owner.__del__ = MethodType(self._free, pointer)
+        if status := _alloc(self._handle, code, c_size_t(size), options, byref(pointer)):
+            check(status)
+        if options is not None:
+            self._show_warning()
+        return Array(self, owner, pointer.value, lengths, element, kind, True)  # type: ignore[arg-type]
+
+    def zeros(
+        self,
+        shape: Shape,
+        dtype: DTypeLike = float,
+        *,
+        kind: str = "device",
+        alignment: int | None = None,
+        flags: Flags = None,
+    ) -> Array:
+        """Like `empty`, then a blocking fill with zero bytes."""
+        array = self.empty(shape, dtype, kind=kind, alignment=alignment, flags=flags)
+        array._fill(b"\0")
+        return array
+
+    def array(
+        self,
+        data: Array | ArrayLike,
+        dtype: DTypeLike | None = None,
+        *,
+        kind: str = "device",
+        alignment: int | None = None,
+        flags: Flags = None,
+    ) -> Array:
+        """Like `empty`, then a blocking copy of an `Array` or of anything that np.asarray takes."""
+        if isinstance(data, Array) and dtype is not None and element_of(dtype).dtype != data.dtype:
+            data = data.get()
+        source = data if isinstance(data, Array) else host_array(data, dtype)
+        array = self.empty(source.shape, source.dtype, kind=kind, alignment=alignment, flags=flags)
+        self.copy(array, source)
+        return array
+
+    def wrap(self, pointer: int, shape: Shape, dtype: DTypeLike, *, owner: object = None) -> Array:
+        """An array over pointer memory that something else owns. It and its views keep `owner` alive."""
+        start, lengths, element = v.address(pointer, "pointer"), shape_of(shape), element_of(dtype)
+        info = self.pointer_info(start)
+        if info.kind is None:
+            raise error(c.USMCL_ERROR_POINTER, f"{start:#x} is not pointer memory of this context")
+        size, room = math.prod(lengths) * element.size, info.base + info.size - start
+        if size > room:
+            message = f"{size} bytes run past the end of the allocation, {room} bytes after {start:#x}"
+            raise error(c.USMCL_ERROR_POINTER, message)
+        keep = owner._hold() if isinstance(owner, Array) else (owner,)
+        return Array(self, keep, start, lengths, element, info.kind, False)
+
+    def copy(self, destination: _copy.Side, source: _copy.Side | ArrayLike, nbytes: int | None = None) -> None:
+        """Waits for the context's queues, then copies between arrays, NumPy arrays or raw pointers.
+
+        Without `nbytes` it copies all the elements. With it, it copies bytes whatever their types."""
+        copy = _copy.plan(destination, source, nbytes)
+        for context in copy.contexts | {self}:
+            context.finish()
+        check(lib.usmcl_copy(self._handle, copy.destination, copy.source, copy.size))
+
+    def copy_async(
+        self,
+        destination: _copy.Side,
+        source: _copy.Side | ArrayLike,
+        nbytes: int | None = None,
+        *,
+        queue: Queue | None = None,
+        after: After = None,
+    ) -> Event:
+        """Queues a `copy`, and keeps its NumPy arrays alive until it ends."""
+        copy = _copy.plan(destination, source, nbytes)
+        if copy.contexts - {self}:
+            # The library would wait for both, out of Ctrl-C's reach.
+            for context in copy.contexts | {self}:
+                context.finish()
+        arguments = self._handle, copy.destination, copy.source, copy.size
+        function = lib.usmcl_copy_async
+        return enqueue(function, *arguments, queue=queue, after=after, host_memory=copy.host_memory)
+
+    def pointer_info(self, pointer: Array | int | None) -> PointerInfo:
+        """Describes the allocation around any pointer; `kind` is None if it is not this context's."""
+        start = pointer.ptr if isinstance(pointer, Array) else v.address(pointer, "pointer")
+        info = describe(c.usmcl_pointer_info, lib.usmcl_pointer_query, self._handle, start)
+        device = None
+        if info.device >= 0:
+            device = self._device if info.device == self._device.index else _info.device(info.device)
+        flags = v.ALLOC_FLAGS.words(info.flags)
+        return PointerInfo(v.KINDS.word(info.kind), info.base or 0, info.size, device, flags)
+
+    def kind_info(self, kind: str) -> KindInfo:
+        """Says how a kind of memory is provided. If the device cannot have it, the error says why."""
+        code = v.KINDS.value(kind, "kind")
+        info = describe(c.usmcl_kind_info, lib.usmcl_kind_describe, self._handle, code)
+        return record(KindInfo, info, features=v.FEATURES.words(info.features))
+
+    def stats(self) -> PoolInfo:
+        """Gives the pool's figures."""
+        sweep()
+        return record(PoolInfo, describe(c.usmcl_pool_info, lib.usmcl_pool_describe, self._handle))
+
+    def trim(self) -> None:
+        """Gives the pool's idle blocks back to the driver."""
+        check(lib.usmcl_pool_trim(self._handle))
+
+    def set_idle_limit(self, nbytes: int) -> None:
+        """Caps the idle memory that the pool keeps for reuse."""
+        check(lib.usmcl_pool_set_limit(self._handle, v.natural(nbytes, "nbytes")))
+
+    def _show_warning(self) -> None:
+        """Shows the warning that a hint left on this thread, unless this context has shown it."""
+        text = ctypes.c_char_p()
+        check(lib.usmcl_warning_take(byref(text)))
+        if text.value is None or text.value in self._warned:
+            return
+        level = 1
+        frame: FrameType | None = sys._getframe()
+        while frame and frame.f_globals.get("__package__") == __package__:
+            level, frame = level + 1, frame.f_back
+        warnings.warn(v.decode(text.value), HintWarning, stacklevel=level)
+        self._warned.add(text.value)
+
+    # Programs
+
+    def build(
+        self,
+        code: Code,
+        options: str | Iterable[str] = "",
+        *,
+        format: str | None = None,
+        include_paths: Path | Iterable[Path] = (),
+        constants: Mapping[int, float] | None = None,
+        compile_only: bool = False,
+    ) -> Program:
+        """Builds a program from one piece of code or several.
+
+        Strings are "source", pathlib paths are a "file" and bytes are "spirv", unless `format` says
+        one of these, "binary" or "built_in". `constants` specialise SPIR-V. `compile_only` makes an
+        object for `link`."""
+        return _program.build(self._handle, code, options, format, include_paths, constants, compile_only)
+
+    def link(self, objects: Iterable[Program], options: str | Iterable[str] = "") -> Program:
+        """Links programs that were built with `compile_only`."""
+        return _program.link(self._handle, objects, options)

@@ -1,0 +1,146 @@
+"""Read-only descriptions of devices, memory and kernels."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable
+from ctypes import byref
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from . import _native as c
+from . import _values as v
+from ._library import check, lib
+
+S = TypeVar("S", bound=ctypes.Structure)
+T = TypeVar("T")
+
+
+def describe(struct: type[S], function: Callable[..., int], *subject: object) -> S:
+    """Calls a C function that fills a size-first struct."""
+    info = struct(ctypes.sizeof(struct))
+    check(function(*subject, byref(info)))
+    return info
+
+
+def record(cls: type[T], info: ctypes.Structure, **converted: object) -> T:
+    """Makes a description from `converted`, and its other fields from the struct's of the same name."""
+    for name in {each.name for each in fields(cls)} - converted.keys():  # type: ignore[arg-type]
+        value: Any = getattr(info, name)
+        converted[name] = v.decode(value) if isinstance(value, bytes | None) else value
+    return cls(**converted)
+
+
+@dataclass(frozen=True)
+class Device:
+    """An OpenCL device. The access sets are the driver's USM claims: see `Context.kind_info`."""
+
+    index: int
+    name: str
+    platform: str
+    type: str
+    vendor: str = field(repr=False)
+    version: str = field(repr=False)
+    driver_version: str = field(repr=False)
+    global_memory: int = field(repr=False)
+    max_allocation: int = field(repr=False)
+    compute_units: int = field(repr=False)
+    host_access: frozenset[str] = field(repr=False)
+    device_access: frozenset[str] = field(repr=False)
+    shared_access: frozenset[str] = field(repr=False)
+    cross_device_access: frozenset[str] = field(repr=False)
+    system_access: frozenset[str] = field(repr=False)
+
+    @property
+    def extensions(self) -> dict[str, tuple[int, int, int]]:
+        """The extensions of the device and its platform, with versions; (0, 0, 0) if none is given."""
+        count = describe(c.usmcl_device_info, lib.usmcl_device_describe, self.index).extension_count
+        result = {}
+        for number in range(count):
+            info = describe(c.usmcl_extension_info, lib.usmcl_extension_describe, self.index, number)
+            packed = info.version
+            result[v.decode(info.name)] = (packed >> 22, packed >> 12 & 0x3FF, packed & 0xFFF)
+        return result
+
+    @property
+    def built_ins(self) -> tuple[str, ...]:
+        """The names of its built-in kernels."""
+        names, count = ctypes.POINTER(ctypes.c_char_p)(), ctypes.c_size_t()
+        check(lib.usmcl_device_built_ins(self.index, byref(names), byref(count)))
+        return tuple(v.decode(name) for name in names[: count.value])  # type: ignore[arg-type]
+
+
+def device(index: int) -> Device:
+    info = describe(c.usmcl_device_info, lib.usmcl_device_describe, index)
+    names = [each.name for each in fields(Device) if each.name.endswith("_access")]
+    access = {name: v.ACCESS.words(getattr(info, name)) for name in names}
+    return record(Device, info, index=index, type=v.DEVICE_TYPES.word(info.type), **access)
+
+
+def devices() -> list[Device]:
+    """The devices of all drivers. With no driver, the list is empty."""
+    count = ctypes.c_uint32()
+    check(lib.usmcl_device_count(byref(count)))
+    return [device(index) for index in range(count.value)]
+
+
+@dataclass(frozen=True)
+class KindInfo:
+    """How a context provides one kind of memory."""
+
+    provider: str
+    features: frozenset[str]
+    argument_alignment: int
+
+
+@dataclass(frozen=True)
+class PointerInfo:
+    """The allocation around a pointer. `kind` is None if the context does not know the pointer."""
+
+    kind: str | None
+    base: int
+    size: int
+    device: Device | None
+    flags: frozenset[str]
+
+
+@dataclass(frozen=True)
+class PoolInfo:
+    """A context's memory pool."""
+
+    live_bytes: int
+    live_allocations: int
+    pending_bytes: int
+    idle_bytes: int
+    reserved_bytes: int
+    idle_limit: int
+
+
+@dataclass(frozen=True)
+class KernelInfo:
+    """A kernel's attributes and limits on its device."""
+
+    name: str
+    attributes: str
+    max_group_size: int
+    preferred_multiple: int
+    required_group: tuple[int, int, int] | None
+    local_memory: int
+    private_memory: int
+    parameter_count: int
+    reference_count: int
+    has_signature: bool
+    rounds_range: bool
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A kernel's parameter. `type` is that of its elements with typedefs resolved: "float32"."""
+
+    name: str
+    type_name: str
+    type: str | None
+    lanes: int
+    size: int
+    space: str
+    qualifiers: frozenset[str]

@@ -1,0 +1,72 @@
+"""Loads the C library, and turns its statuses into exceptions."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+from . import _native as c
+from ._errors import error
+
+T = TypeVar("T")
+
+_SONAME = f"libusmcl.so.{c.USMCL_VERSION // 10000}"
+
+
+def _dotted(number: int) -> str:
+    return f"{number // 10000}.{number // 100 % 100}.{number % 100}"
+
+
+def _locate() -> tuple[str, str]:
+    """Gives the library's path, and words for where that came from."""
+    if named := os.environ.get("USMCL_LIBRARY"):
+        return named, f"{named}, which USMCL_LIBRARY names"
+    for folder in (os.path.dirname(__file__), os.path.join(sys.prefix, "lib")):
+        if os.path.exists(path := os.path.join(folder, _SONAME)):
+            return path, path
+    return _SONAME, f"{_SONAME} from the system's library path"
+
+
+def _load() -> tuple[ctypes.CDLL, c.Library]:
+    path, origin = _locate()
+    remedy = "Install usmcl with pip, or build it and set USMCL_LIBRARY to the path of libusmcl.so."
+    try:
+        # A CDLL releases the GIL for every call.
+        cdll = ctypes.CDLL(path)
+        found = cdll["usmcl_version"]()
+        if found // 10000 == c.USMCL_VERSION // 10000 and found // 100 >= c.USMCL_VERSION // 100:
+            return cdll, c.Library(cdll)
+        cause = f"it is version {_dotted(found)}, and this package is for {_dotted(c.USMCL_VERSION)}"
+    except OSError as failure:
+        cause = str(failure)
+        if "libOpenCL" in cause:
+            remedy = "Install an OpenCL loader: ocl-icd (conda-forge) or ocl-icd-libopencl1 (Debian)."
+    except AttributeError as failure:
+        cause = f"it is not a whole usmcl library ({failure})"
+    raise error(c.USMCL_ERROR_NOT_FOUND, f"cannot load {origin}: {cause}. {remedy}", ImportError)
+
+
+_cdll, lib = _load()
+version = _dotted(lib.usmcl_version())
+
+
+def check(status: int, built_in: type[Exception] | None = None) -> None:
+    """Raises the error for a status that is not success."""
+    if status:
+        raise error(status, lib.usmcl_last_message().decode(errors="replace"), built_in)
+
+
+def untyped(name: str) -> Callable[..., int]:
+    """A function without argument types, whose conversions are most of the cost of a short call.
+
+    Pass only ctypes objects, bytes and None: a Python int would be cut to 32 bits."""
+    return _cdll[name]
+
+
+def immortal(value: T) -> T:
+    """Keeps an object past the interpreter's teardown, for C code that may still reach it."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
+    return value
