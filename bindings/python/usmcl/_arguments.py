@@ -118,7 +118,9 @@ class Arguments:
         element = element_of(array.dtype)
         if not array.flags.c_contiguous or element.dtype != array.dtype:
             raise wrong_value("the NumPy array is strided or byte-swapped: pass ctx.array() of it")
-        if not (array.flags.writeable or "const" in parameter.qualifiers or parameter.space != "global"):
+        if not (
+            array.flags.writeable or "const" in parameter.qualifiers or parameter.space != "global"
+        ):
             raise wrong_value("the NumPy array is read-only, and the kernel may write to it")
         self.during_run.append(array)
         return element.pack_pointer(array.ctypes.data)

@@ -162,7 +162,9 @@ class Array(Exchange):
 
     def _enqueue(self, function: Any, *arguments: object, queue: Queue | None, after: After) -> Event:
         _owner = self._hold()
-        event = enqueue(function, self._context._handle, self._ptr, *arguments, queue=queue, after=after)
+        event = enqueue(
+            function, self._context._handle, self._ptr, *arguments, queue=queue, after=after
+        )
         self._context._show_warning()
         return event
 

@@ -232,7 +232,7 @@ class Context(Object):
         return array
 
     def wrap(self, pointer: int, shape: Shape, dtype: DTypeLike, *, owner: object = None) -> Array:
-        """An array over pointer memory that something else owns. It and its views keep `owner` alive."""
+        """An array over pointer memory that it does not own. It and its views keep `owner` alive."""
         start, lengths, element = v.address(pointer, "pointer"), shape_of(shape), element_of(dtype)
         info = self.pointer_info(start)
         if info.kind is None:
@@ -244,7 +244,9 @@ class Context(Object):
         keep = owner._hold() if isinstance(owner, Array) else (owner,)
         return Array(self, keep, start, lengths, element, info.kind, False)
 
-    def copy(self, destination: _copy.Side, source: _copy.Side | ArrayLike, nbytes: int | None = None) -> None:
+    def copy(
+        self, destination: _copy.Side, source: _copy.Side | ArrayLike, nbytes: int | None = None
+    ) -> None:
         """Waits for the context's queues, then copies between arrays, NumPy arrays or raw pointers.
 
         Without `nbytes` it copies all the elements. With it, it copies bytes whatever their types."""
@@ -331,7 +333,9 @@ class Context(Object):
         Strings are "source", pathlib paths are a "file" and bytes are "spirv", unless `format` says
         one of these, "binary" or "built_in". `constants` specialise SPIR-V. `compile_only` makes an
         object for `link`."""
-        return _program.build(self._handle, code, options, format, include_paths, constants, compile_only)
+        return _program.build(
+            self._handle, code, options, format, include_paths, constants, compile_only
+        )
 
     def link(self, objects: Iterable[Program], options: str | Iterable[str] = "") -> Program:
         """Links programs that were built with `compile_only`."""

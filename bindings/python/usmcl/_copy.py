@@ -41,7 +41,8 @@ def _destination(side: Any) -> Side:
         if not (side.flags.c_contiguous and side.flags.writeable):
             raise wrong_value("the destination must be writable and C-contiguous: assign from get()")
         host_array(side[:0] if side.ndim else side)  # refuses objects
-    elif not isinstance(side, Array):
+        return side
+    if not isinstance(side, Array):
         raise wrong_type("destination", "an Array, a NumPy array or a pointer", side)
     return side
 

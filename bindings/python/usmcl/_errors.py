@@ -56,7 +56,7 @@ class HintWarning(UserWarning):
 
 
 @functools.cache
-def _error_class(built_in: type[Exception] | None) -> type[Error]:
+def _error_class(built_in: Any) -> type[Error]:
     if built_in is None:
         return Error
     return type("Error", (Error, built_in), {"__module__": "usmcl", "_built_in": built_in})

@@ -27,7 +27,12 @@ class _Base:
 
 def view(owner: object, pointer: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     """A NumPy array over memory that `owner` keeps alive."""
-    interface = {"version": 3, "data": (pointer, False), "shape": shape, "typestr": f"V{dtype.itemsize}"}
+    interface = {
+        "version": 3,
+        "data": (pointer, False),
+        "shape": shape,
+        "typestr": f"V{dtype.itemsize}",
+    }
     return np.asarray(_Base(owner, interface)).view(dtype)
 
 

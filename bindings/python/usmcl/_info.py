@@ -67,7 +67,7 @@ class Device:
         """The names of its built-in kernels."""
         names, count = ctypes.POINTER(ctypes.c_char_p)(), ctypes.c_size_t()
         check(lib.usmcl_device_built_ins(self.index, byref(names), byref(count)))
-        return tuple(v.decode(name) for name in names[: count.value])  # type: ignore[arg-type]
+        return tuple(v.decode(name) for name in names[: count.value])
 
 
 def device(index: int) -> Device:

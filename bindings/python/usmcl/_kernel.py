@@ -48,7 +48,9 @@ def _packed_range(size: Any, local: Any, offset: Any) -> bytes:
 
 def _set_uses(launch: Any, uses: Uses) -> None:
     launch.arrays = v.several(uses, Array, str)  # a generator's may have no other owner
-    pointers = [each.ptr if isinstance(each, Array) else v.address(each, "uses") for each in launch.arrays]
+    pointers = [
+        each.ptr if isinstance(each, Array) else v.address(each, "uses") for each in launch.arrays
+    ]
     # Never NULL, which would mean all allocations.
     launch.uses = (ctypes.c_void_p * (len(pointers) + 1))(*pointers)
     launch.use_count = len(pointers)
@@ -167,7 +169,12 @@ class Kernel(Object):
         return event
 
     def _launch_any(
-        self, args: tuple[Any, ...], extent: c.usmcl_launch, queue: Queue | None, after: After, uses: Uses
+        self,
+        args: tuple[Any, ...],
+        extent: c.usmcl_launch,
+        queue: Queue | None,
+        after: After,
+        uses: Uses,
     ) -> Event:
         """The launch for all that the hot path does not take, faults included."""
         arguments = Arguments()

@@ -119,7 +119,9 @@ def _kernel_names(handle: Handle) -> tuple[str, ...]:
 def _default_format(parts: list[Any]) -> str:
     if parts and all(isinstance(part, os.PathLike) for part in parts):
         return "file"
-    return "spirv" if any(isinstance(part, bytes | bytearray | memoryview) for part in parts) else "source"
+    return (
+        "spirv" if any(isinstance(part, bytes | bytearray | memoryview) for part in parts) else "source"
+    )
 
 
 def _part_bytes(part: object, format: str) -> bytes:

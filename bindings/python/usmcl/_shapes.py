@@ -24,7 +24,7 @@ def reshaped(shape: tuple[int, ...], wanted: tuple[Any, ...]) -> tuple[int, ...]
     """The shape that NumPy's reshape would give."""
     with numpy_errors("reshape"):
         # Elements of no bytes take no memory.
-        return np.empty(shape, "V0").reshape(*wanted).shape
+        return tuple(np.empty(shape, "V0").reshape(*wanted).shape)
 
 
 def _positions(index: Any, length: int) -> range | int:
@@ -68,5 +68,7 @@ def part(shape: tuple[int, ...], key: Any) -> tuple[int, tuple[int, ...]]:
         # The end of an allocation may be the start of its neighbour.
         return 0, tuple(lengths)
     if not ascending or last - first + 1 != count:
-        raise wrong_value(f"{key!r} picks no contiguous part of the shape {shape}: index get() or numpy()")
+        raise wrong_value(
+            f"{key!r} picks no contiguous part of the shape {shape}: index get() or numpy()"
+        )
     return first, tuple(lengths)

@@ -70,7 +70,9 @@ class Names:
 
     def value(self, word: object, name: str) -> int:
         if not isinstance(word, str) or word not in self.values:
-            raise wrong_value(f"{name} must be one of {', '.join(map(repr, self.values))}, not {word!r}")
+            raise wrong_value(
+                f"{name} must be one of {', '.join(map(repr, self.values))}, not {word!r}"
+            )
         return self.values[word]
 
     def bits(self, words: object, name: str) -> int:
