@@ -1,0 +1,35 @@
+"""
+OpenCL pointer memory that behaves the same on every device.
+
+Open a device with [`Context`](@ref), make memory with [`USMArray`](@ref), compile kernels with
+[`build`](@ref), and call them as `program.name(arguments...; size)`.
+"""
+module USMCL
+
+export Context, USMArray, build, launch, finish, free, pointer_info, copy_async!, fill_async!
+public Device, Error, Event, Kernel, Local, Program, Queue
+public advise, binary, build_log, declare, devices, elapsed, kernel_info, kernel_names, kind_info
+public link, max_size, prefetch, release, set_idle_limit, stats, trim
+
+# Each ccall reads this on its first use, which is after __init__ has set it.
+libusmcl::String = ""
+
+include("native.jl")
+include("library.jl")
+include("errors.jl")
+include("enums.jl")
+include("handles.jl")
+include("devices.jl")
+include("context.jl")
+include("collector.jl")
+include("queues.jl")
+include("allocation.jl")
+include("array.jl")
+include("indexing.jl")
+include("transfers.jl")
+include("arguments.jl")
+include("programs.jl")
+include("launch.jl")
+include("precompile.jl")
+
+end

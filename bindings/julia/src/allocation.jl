@@ -1,0 +1,58 @@
+# Who keeps pointer memory alive. An array and each of its views has a hold on one allocation, which is
+# freed with the last hold. They are counted, so that `free` can be prompt and one collection is enough.
+
+mutable struct Allocation
+    const context::Context
+    const base::Ptr{Cvoid} # NULL for memory that someone else owns
+    const kind::Symbol
+    @atomic holds::Int
+end
+
+mutable struct Hold
+    const allocation::Allocation
+    const is_view::Bool
+    @atomic live::Bool
+
+    function Hold(allocation::Allocation, is_view::Bool)
+        @atomic allocation.holds += 1
+        return finalizer(drop_quietly, new(allocation, is_view, true))
+    end
+end
+
+# True for the one call that ends the allocation's last hold.
+let_go(hold::Hold) = (@atomicswap hold.live = false) && (@atomic hold.allocation.holds -= 1) == 0
+
+function drop_quietly(hold::Hold)
+    (; context, base) = hold.allocation
+    let_go(hold) && Native.usmcl_free_quiet(Own(context), base)
+    return
+end
+
+is_live(hold::Hold) = @atomic :monotonic hold.live
+
+check_live(hold::Hold) = is_live(hold) || refuse(Native.USMCL_ERROR_POINTER, "the array was freed")
+
+share(hold::Hold) = (check_live(hold); Hold(hold.allocation, true))
+
+function allocate(ctx::Context, bytes::Csize_t, kind::Symbol, alignment::UInt32, flags::UInt32)
+    code = encode(KINDS, kind, "kind")
+    options = Ref(Native.usmcl_alloc_options(; alignment, flags))
+    # An interrupt inside the pool's collector would unwind through the library.
+    hold = disable_sigint() do
+        base = result(Native.usmcl_alloc, C_NULL, Own(ctx), code, bytes, options)
+        Hold(Allocation(ctx, base, kind, 0), false)
+    end
+    flags == 0 || show_warning(ctx)
+    return hold
+end
+
+function free(hold::Hold)
+    (; context, base) = hold.allocation
+    is_live(hold) || refuse(Native.USMCL_ERROR_POINTER, "free: the array was already freed")
+    base == C_NULL &&
+        refuse(Native.USMCL_ERROR_POINTER, "free: the array wraps memory that other code owns")
+    hold.is_view &&
+        refuse(Native.USMCL_ERROR_POINTER, "free: this is a view; free the array that it came from")
+    let_go(hold) && check(Native.usmcl_free(Own(context), base))
+    return
+end

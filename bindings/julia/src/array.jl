@@ -1,0 +1,132 @@
+# USMArray: how one is made, what it says about itself, and how it ends.
+
+"""
+    USMArray(ctx, data; kind = :device, alignment = 0, flags = ())
+    USMArray{T}(ctx, data; ...)
+    USMArray{T}(ctx, undef, dims...; ...)
+    zeros(ctx, T, dims...; ...)
+
+A column-major array of an isbits type in `:device`, `:host` or `:shared` memory. `alignment` is a power
+of two up to 2 MiB, and `flags` holds any of `:dedicated`, `:write_combined`, `:place_host` and
+`:place_device`. Its properties are `kind` and `context`.
+
+`Array(a)` is a copy of any kind, and `unsafe_wrap(Array, a)` is a view of host or shared memory.
+"""
+struct USMArray{T,N} <: AbstractArray{T,N}
+    # It is no DenseArray, because Base and BLAS read those through their pointer.
+    _hold::Hold
+    _pointer::Ptr{T}
+    _dims::Dims{N}
+end
+
+Base.@constprop :aggressive function Base.getproperty(a::USMArray, name::Symbol)
+    name === :kind && return getfield(a, :_hold).allocation.kind
+    name === :context && return getfield(a, :_hold).allocation.context
+    return getfield(a, name)
+end
+
+Base.propertynames(::USMArray) = (:kind, :context)
+
+function byte_count(::Type{T}, dims::Dims) where {T}
+    isbitstype(T) || refuse(Native.USMCL_ERROR_TYPE, "a USMArray needs an isbits element type, not ", T)
+    any(<(0), dims) && refuse(Native.USMCL_ERROR_VALUE, "the size ", dims, " is negative")
+    bytes = Base.elsize(Array{T})
+    for extent in dims
+        bytes, overflow = Base.mul_with_overflow(bytes, max(extent, 1))
+        overflow && refuse(Native.USMCL_ERROR_VALUE, "the size ", dims, " of ", T, " is too large")
+    end
+    return 0 in dims ? Csize_t(0) : bytes % Csize_t
+end
+
+function USMArray{T}(ctx::Context, ::UndefInitializer, dims::NTuple{N,Integer}; kind::Symbol = :device,
+                     alignment::Integer = 0, flags = ()) where {T,N}
+    extents = map(Int, dims)
+    hold = allocate(ctx, byte_count(T, extents), kind, natural(UInt32, alignment, "alignment"),
+                    encode_set(ALLOC_FLAGS, flags, "a flag"))
+    return USMArray{T,N}(hold, hold.allocation.base, extents)
+end
+
+USMArray{T}(ctx::Context, ::UndefInitializer, dims::Integer...; options...) where {T} =
+    USMArray{T}(ctx, undef, dims; options...)
+
+USMArray{T}(ctx::Context, data::AbstractArray; options...) where {T} =
+    copyto!(USMArray{T}(ctx, undef, size(data); options...), readable(T, data))
+
+USMArray(ctx::Context, data::AbstractArray{T}; options...) where {T} = USMArray{T}(ctx, data; options...)
+
+function Base.zeros(ctx::Context, ::Type{T}, dims::Union{Integer,Tuple}...; options...) where {T}
+    a = USMArray{T}(ctx, undef, dims...; options...)
+    # Nothing else can be using it yet, but other queues may be the first to.
+    wait(ordered(Native.usmcl_fill_async, Own(ctx), a, Ref(0x00), 1, sizeof(a)))
+    return a
+end
+
+"""
+    unsafe_wrap(USMArray, ctx, pointer::Ptr{T}, dims) -> USMArray{T}
+
+An array over pointer memory that other code allocated in the same `cl_context`, and will free.
+"""
+function Base.unsafe_wrap(::Type{USMArray}, ctx::Context, pointer::Ptr{T},
+                          dims::Union{Integer,NTuple{N,Integer} where N}) where {T}
+    extents = map(Int, Tuple(dims))
+    byte_count(T, extents)
+    hold = Hold(Allocation(ctx, C_NULL, pointer_info(ctx, pointer).kind, 0), false)
+    return USMArray{T,length(extents)}(hold, pointer, extents)
+end
+
+"""
+    free(a::USMArray)
+
+Free an array now, instead of when it is collected. It never waits, and is safe while kernels use the
+array. Views of it stay valid, and keep the memory until they are collected.
+"""
+free(a::USMArray) = free(a._hold)
+
+Base.size(a::USMArray) = a._dims
+Base.elsize(::Type{<:USMArray{T}}) where {T} = Base.elsize(Array{T})
+Base.sizeof(a::USMArray) = length(a) * Base.elsize(a)
+Base.strides(a::USMArray) = Base.size_to_strides(1, size(a)...)
+Base.dataids(a::USMArray) = (UInt(pointer_from_objref(a._hold.allocation)),)
+
+Base.pointer(a::USMArray) = (check_live(a._hold); a._pointer)
+Base.pointer(a::USMArray, index::Integer) = pointer(a) + (index - 1) * Base.elsize(a)
+Base.cconvert(::Type{<:Ptr}, a::USMArray) = a
+Base.unsafe_convert(::Type{Ptr{T}}, a::USMArray{T}) where {T} = pointer(a)
+Base.unsafe_convert(::Type{Ptr{Cvoid}}, a::USMArray) = Ptr{Cvoid}(pointer(a))
+Base.unsafe_convert(::Type{Ptr{Cvoid}}, a::USMArray{Cvoid}) = pointer(a)
+
+# Generic code asks for arrays of any type, such as the strings of `map(string, a)`.
+function Base.similar(a::USMArray, ::Type{T}, dims::Dims) where {T}
+    isbitstype(T) || return Array{T}(undef, dims)
+    return USMArray{T}(a.context, undef, dims; kind = a.kind === :unknown ? :device : a.kind)
+end
+
+Base.copy(a::USMArray) = copyto!(similar(a), a)
+
+# The default would copy the pointer, and not what it points to.
+Base.deepcopy_internal(a::USMArray, seen::IdDict) = get!(() -> copy(a), seen, a)::typeof(a)
+
+# ---- Printing ----
+
+# Reads single elements by copying them, so that showing the corners of a large array moves only those.
+struct Peek{T,N} <: AbstractArray{T,N}
+    array::USMArray{T,N}
+end
+
+Base.size(peek::Peek) = size(peek.array)
+Base.IndexStyle(::Type{<:Peek}) = IndexLinear()
+Base.getindex(peek::Peek{T}, index::Int) where {T} =
+    only(copyto!(Vector{T}(undef, 1), 1, peek.array, index, 1))
+Base.summary(io::IO, peek::Peek) = summary(io, peek.array)
+
+function Base.summary(io::IO, a::USMArray)
+    shape = ndims(a) == 0 ? "0-dimensional" : ndims(a) == 1 ? "$(length(a))-element" : join(size(a), '×')
+    print(io, shape, ' ', typeof(a), is_live(a._hold) ? " in $(a.kind) memory" : ", freed")
+end
+
+is_readable(a::USMArray) = is_live(a._hold) && !is_released(a.context)
+
+Base.show(io::IO, mime::MIME"text/plain", a::USMArray) =
+    is_readable(a) ? show(io, mime, Peek(a)) : summary(io, a)
+Base.show(io::IO, a::USMArray) =
+    is_readable(a) ? show(io, get(io, :limit, false) ? Peek(a) : Array(a)) : summary(io, a)

@@ -1,0 +1,119 @@
+# Contexts, and what they say about their memory.
+
+"""
+    Context(selector = "")
+    Context(device::Device)
+    Context(raw_context::Ptr, raw_device::Ptr = C_NULL)
+
+Open the best device that `selector` matches: a type such as `"gpu"`, part of a platform's or a device's
+name, or `"#N"`. With no selector, `USMCL_DEVICE` decides, or else the best device is taken. The last form
+adopts and retains a `cl_context`; it needs the `cl_device_id` only if that has several.
+
+Its properties are `device`, `default_queue`, `ext` (the extension functions), and the OpenCL objects
+`handle`, `device_handle` and `platform_handle`.
+"""
+mutable struct Context <: Object
+    const _handle::Ptr{Cvoid}
+    const _warned::Base.Lockable{Set{String},ReentrantLock}
+    @atomic _survivors::Int # live bytes after the last full collection
+
+    global function open_context(call, arguments...)
+        handle = driver_result(call, C_NULL, arguments...)
+        return attach_collector(managed(new(handle, Base.Lockable(Set{String}()), 0)))
+    end
+end
+
+Context(selector::AbstractString = "") = open_context(Native.usmcl_context_create, String(selector))
+Context(device::Device) = Context("#$(device.index)")
+Context(raw_context::Ptr, raw_device::Ptr = C_NULL) =
+    open_context(Native.usmcl_context_adopt, raw_context, raw_device)
+
+raw_type(::Context) = Native.USMCL_RAW_CONTEXT
+release(ctx::Context) = check(Native.usmcl_context_release(Own(ctx)))
+
+Base.@constprop :aggressive function Base.getproperty(ctx::Context, name::Symbol)
+    name === :device && return read_device(result(Native.usmcl_context_device, UInt32(0), Own(ctx)))
+    name === :default_queue && return open_queue(Native.usmcl_queue_default, ctx)
+    name === :ext && return Extensions(ctx)
+    name === :handle && return raw_handle(ctx)
+    name === :device_handle && return raw_handle(ctx, Native.USMCL_RAW_DEVICE)
+    name === :platform_handle && return raw_handle(ctx, Native.USMCL_RAW_PLATFORM)
+    return getfield(ctx, name)
+end
+
+Base.propertynames(::Context) = (:device, :default_queue, :ext, :handle, :device_handle, :platform_handle)
+
+is_released(ctx::Context) = Native.usmcl_context_device(Own(ctx), Ref{UInt32}()) != Native.USMCL_SUCCESS
+
+Base.show(io::IO, ctx::Context) = print(io, "Context(", is_released(ctx) ? "released" : ctx.device, ")")
+
+# A warning belongs to the thread, so take it before anything can yield.
+function show_warning(ctx::Context)
+    taken = result(Native.usmcl_warning_take, Cstring(C_NULL))
+    taken == C_NULL && return
+    text = unsafe_string(taken)
+    @lock(ctx._warned, in!(text, ctx._warned[])) || @warn text
+    return
+end
+
+const PointerInfo = @NamedTuple begin
+    kind::Symbol
+    base::Ptr{Cvoid}
+    size::Int
+    device::Union{Int,Nothing}
+    flags::Set{Symbol}
+end
+
+"""
+    pointer_info(ctx, pointer) -> (; kind, base, size, device, flags)
+
+Describe the allocation around any pointer. `kind` is `:host`, `:device`, `:shared`, or `:unknown` for
+NULL, freed and foreign pointers. `device` is a device's index, or `nothing` for host memory.
+"""
+pointer_info(ctx::Context, pointer::Ptr) = pointer_info(ctx, Ptr{Cvoid}(pointer))
+function pointer_info(ctx::Context, pointer::Ptr{Cvoid})
+    info = result(Native.usmcl_pointer_query, Native.usmcl_pointer_info(), Own(ctx), pointer)
+    return PointerInfo((decode(KINDS, info.kind), info.base, info.size,
+                        info.device < 0 ? nothing : info.device, decode_set(ALLOC_FLAGS, info.flags)))
+end
+
+"""
+    USMCL.kind_info(ctx, kind) -> (; provider, features, argument_alignment)
+
+Say how the context provides `:host`, `:device` or `:shared` memory, or throw the reason why it cannot.
+"""
+function kind_info(ctx::Context, kind::Symbol)
+    code = encode(KINDS, kind, "kind")
+    info = driver_result(Native.usmcl_kind_describe, Native.usmcl_kind_info(), Own(ctx), code)
+    return (provider = Symbol(unsafe_string(info.provider)),
+            features = decode_set(FEATURES, info.features),
+            argument_alignment = Int(info.argument_alignment))
+end
+
+"""
+    USMCL.stats(ctx)
+
+The pool's `live_bytes`, `live_allocations`, `pending_bytes`, `idle_bytes`, `reserved_bytes` and
+`idle_limit`.
+"""
+function stats(ctx::Context)
+    info = result(Native.usmcl_pool_describe, Native.usmcl_pool_info(), Own(ctx))
+    figures = (; info.live_bytes, info.live_allocations, info.pending_bytes, info.idle_bytes,
+               info.reserved_bytes, info.idle_limit)
+    return map(figure -> clamp(figure, Int), figures)
+end
+
+"""
+    USMCL.trim(ctx)
+
+Give the pool's idle blocks back to the driver.
+"""
+trim(ctx::Context) = check(Native.usmcl_pool_trim(Own(ctx)))
+
+"""
+    USMCL.set_idle_limit(ctx, bytes)
+
+Cap the idle memory that the pool keeps for reuse.
+"""
+set_idle_limit(ctx::Context, bytes::Integer) =
+    check(Native.usmcl_pool_set_limit(Own(ctx), natural(UInt64, bytes, "the idle limit")))

@@ -1,0 +1,24 @@
+# Compiles the common paths ahead of time. Nothing here runs, so it needs no library and no driver.
+
+function typical_use(::Type{T}, source::String, data::Vector{T}) where {T}
+    ctx = Context()
+    program = build(ctx, source)
+    x, y = USMArray(ctx, data), USMArray(ctx, data; kind = :shared)
+    program.kernel(y, x, 2; size = 1)
+    wait(fill_async!(fill!(zeros(ctx, T, 1), 0), 0))
+    wait(copy_async!(x, data))
+    finish(Queue(ctx))
+    free(x)
+    return Array(y), unsafe_wrap(Array, y), pointer_info(ctx, pointer(y)), stats(ctx), ctx.device
+end
+
+for T in (Float32, Float64, Int32, UInt8)
+    precompile(typical_use, (Type{T}, String, Vector{T}))
+end
+for T in (Context, Queue, Event, Program, Kernel)
+    precompile(release_quietly, (T,))
+end
+precompile(drop_quietly, (Hold,))
+precompile(collect_garbage, (Ptr{Cvoid}, Int32))
+precompile(devices, ())
+precompile(__init__, ())

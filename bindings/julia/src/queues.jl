@@ -1,0 +1,149 @@
+# Queues, events and waits.
+
+"""
+    USMCL.Queue(ctx; timing = false)
+    USMCL.Queue(ctx, raw_queue::Ptr)
+
+Another in-order queue; with `timing`, its events work with [`elapsed`](@ref). The second form adopts and
+retains an in-order `cl_command_queue` of the same context. `queue.handle` is the OpenCL object.
+"""
+mutable struct Queue <: Object
+    const _handle::Ptr{Cvoid}
+
+    global open_queue(call, ctx::Context, arguments...) =
+        managed(new(result(call, C_NULL, Own(ctx), arguments...)))
+end
+
+Queue(ctx::Context; timing::Bool = false) =
+    open_queue(Native.usmcl_queue_create, ctx, timing ? Native.USMCL_QUEUE_TIMING : 0)
+Queue(ctx::Context, raw_queue::Ptr) = open_queue(Native.usmcl_queue_adopt, ctx, raw_queue)
+
+raw_type(::Queue) = Native.USMCL_RAW_QUEUE
+release(queue::Queue) = check(Native.usmcl_queue_release(Own(queue)))
+
+"""
+    USMCL.Event
+
+The completion of one command. Give it to `wait`, `isready`, [`elapsed`](@ref), or to another command as
+`after`. `event.handle` is the OpenCL object.
+"""
+mutable struct Event <: Object
+    const _handle::Ptr{Cvoid}
+    _guards_host_memory::Bool
+
+    global own_event(handle::Ptr{Cvoid}) = managed(new(handle, false))
+end
+
+raw_type(::Event) = Native.USMCL_RAW_EVENT
+
+# The event of a queued copy is the only way to learn when its host array may go.
+release(event::Event) =
+    event._guards_host_memory ? nothing : check(Native.usmcl_event_release(Own(event)))
+
+"""
+    mark(queue::USMCL.Queue) -> Event
+
+An event that completes after everything that is now on the queue.
+"""
+Base.mark(queue::Queue) = own_event(result(Native.usmcl_queue_mark, C_NULL, Own(queue)))
+
+# ---- The keywords `queue` and `after` ----
+
+event_list(::Nothing) = nothing
+event_list(event::Event) = [event]
+event_list(events) = collect(Event, events)
+
+# Calls `f(address, count)` with a C array of `address_of` each item, and keeps the items alive meanwhile.
+@inline with_addresses(f, _, ::Nothing) = f(Ptr{Ptr{Cvoid}}(0), 0)
+@inline function with_addresses(f, address_of, items::Vector)
+    addresses = Ptr{Cvoid}[address_of(item) for item in items]
+    return GC.@preserve items addresses f(pointer(addresses), length(addresses))
+end
+
+# Calls a function whose last parameters are a usmcl_order and the event that it makes.
+function ordered(call, arguments...; queue::Union{Queue,Nothing} = nothing, after = nothing)
+    GC.@preserve queue with_addresses(usmcl_handle, event_list(after)) do after, after_count
+        order = Native.usmcl_order(; queue = usmcl_handle(queue), after, after_count)
+        own_event(result(call, C_NULL, arguments..., Ref(order)))
+    end
+end
+
+# ---- Waits ----
+
+const FIRST_SLICE_NS = 20_000_000
+
+# Waits in slices, so that the thread's other tasks and Ctrl-C get a turn. Each slice also covers what was
+# queued since the last, so they grow: else a task that keeps queueing could hold the wait for ever.
+function wait_for(call::F, object::Object, timeout::Real) where {F}
+    timeout >= 0 || refuse(Native.USMCL_ERROR_VALUE, "timeout must be 0 or more seconds, not ", timeout)
+    start, slice = time_ns(), FIRST_SLICE_NS
+    while true
+        left = max(timeout * 1e9 - (time_ns() - start), 0.0)
+        status = call(Own(object), ceil(Int64, min(left, slice)))
+        (status != Native.USMCL_ERROR_TIMEOUT || left <= slice) && (check(status); break)
+        slice += slice ÷ 8
+        yield()
+    end
+    drop_finished_copies()
+    return
+end
+
+"""
+    finish(ctx; timeout = Inf)
+    finish(queue; timeout = Inf)
+
+Wait for the commands on all of a context's queues, or on one queue. It throws a [`USMCL.Error`](@ref) if
+one of them failed or if `timeout` seconds pass. Other tasks and the collector run meanwhile.
+"""
+finish(ctx::Context; timeout::Real = Inf) = wait_for(Native.usmcl_context_wait, ctx, timeout)
+finish(queue::Queue; timeout::Real = Inf) = wait_for(Native.usmcl_queue_wait, queue, timeout)
+
+"""
+    wait(event::USMCL.Event; timeout = Inf)
+
+Like [`finish`](@ref), for one command and those before it on its queue.
+"""
+Base.wait(event::Event; timeout::Real = Inf) = wait_for(Native.usmcl_event_wait, event, timeout)
+
+"""
+    isready(event::USMCL.Event) -> Bool
+
+Whether the command has ended. If it failed, the next wait says so.
+"""
+Base.isready(event::Event) = result(Native.usmcl_event_poll, UInt32(0), Own(event)) != 0
+
+"""
+    USMCL.elapsed(first, last = first) -> Float64
+
+Wait, then give the device's seconds from the start of one event's command to the end of another's. Both
+must come from queues made with `timing = true`.
+"""
+function elapsed(first::Event, last::Event = first)
+    wait(last)
+    return result(Native.usmcl_event_elapsed, UInt64(0), Own(first), Own(last)) / 1e9
+end
+
+# ---- Host memory under queued copies ----
+
+# Oldest first. It is global because a copy can outlive every object that led to it. The lock is one that
+# never yields, since the pool's collector takes it.
+const COPIES = Base.Lockable(Pair{Event,Any}[], Threads.SpinLock())
+
+function keep_until(event::Event, @nospecialize(memory))
+    event._guards_host_memory = true
+    @lock COPIES push!(COPIES[], Pair{Event,Any}(event, memory))
+    drop_finished_copies()
+    return
+end
+
+function has_ended(event::Event)
+    ended = Ref{UInt32}(0)
+    return Native.usmcl_event_poll(Own(event), ended) == Native.USMCL_SUCCESS && ended[] != 0
+end
+
+function drop_finished_copies()
+    @lock COPIES while !isempty(COPIES[]) && has_ended(first(COPIES[]).first)
+        popfirst!(COPIES[])
+    end
+    return
+end
