@@ -78,3 +78,7 @@ bool test_has_extension(const char *name) {
     }
     return false;
 }
+
+bool test_is_simulated(void) {
+    return strcmp(test_device().platform, "Oclgrind") == 0;
+}

@@ -39,6 +39,8 @@ _Noreturn void test_skip(const char *format, ...) __attribute__((format(printf, 
     test_fails(__FILE__, __LINE__, #call, (call), (status), TEST_LIST(__VA_ARGS__))
 /* The text is not NULL, and contains each of the strings that follow. */
 #define CONTAINS(text, ...) test_contains(__FILE__, __LINE__, (text), TEST_LIST(__VA_ARGS__))
+/* Fails with a printf message, at the place of a helper's caller. */
+#define FAIL_AT(file, line, ...) _ck_assert_failed(file, line, "Failed", __VA_ARGS__)
 
 /* ---- The device that $USMCL_DEVICE and $USMCL_PROVIDER select ---- */
 
@@ -52,6 +54,8 @@ bool test_has(uint32_t kind, uint32_t features);
 usmcl_kind_info test_need(uint32_t kind, uint32_t features);
 /* Whether that context's device advertises an extension. */
 bool test_has_extension(const char *name);
+/* Whether it is Oclgrind, which interprets kernels slowly, inside the call that flushes them. */
+bool test_is_simulated(void);
 
 /* ---- Fresh processes ---- */
 

@@ -9,8 +9,6 @@
 #define SKIP_PREFIX "skipped, for lack of "
 enum { CHILD_SKIPPED = 77 };
 
-#define FAIL_AT(file, line, ...) _ck_assert_failed(file, line, "Failed", __VA_ARGS__)
-
 /* A child's output holds only what its body wrote. */
 extern bool test_in_child;
 

@@ -1,0 +1,13 @@
+add_library(conformance_support OBJECT support.c gate.c)
+target_link_libraries(conformance_support PUBLIC usmcl_harness OpenCL::OpenCL)
+
+# What depends on the provider.
+usmcl_add_test(conformance ON matrix threads LIBRARIES conformance_support
+  SOURCES allocation.c checking.c copy.c fill.c hints.c indirect.c lifetimes.c model.c pool.c queues.c
+          sharing.c threads.c)
+
+# What depends only on the driver.
+usmcl_add_test(conformance_process ON drivers threads LIBRARIES conformance_support
+  SOURCES devices.c handles.c messages.c process.c structs.c)
+
+usmcl_add_test(conformance_platforms ON both LIBRARIES conformance_support SOURCES platforms.c)
