@@ -26,8 +26,8 @@ enum ucl_handle_type ucl_handle_type_of(const void *handle);
 
 /* Checks a handle and keeps its thing alive until ucl_unpin(). `thing` is a pointer's address. */
 int32_t ucl_pin(const void *handle, enum ucl_handle_type type, void *thing);
-/* The same, but it also takes a closed handle, and says whether it is one. */
-int32_t ucl_pin_closed(const void *handle, enum ucl_handle_type type, void *thing, bool *closed);
+/* The same, but it also takes a closed handle. */
+int32_t ucl_pin_closed(const void *handle, enum ucl_handle_type type, void *thing);
 /* For lists of any length: checks a handle and retains its owner, for the caller to release. */
 int32_t ucl_handle_retain(const void *handle, enum ucl_handle_type type, void *thing,
                           struct ucl_object **owner);
@@ -37,6 +37,7 @@ void ucl_unpin(size_t depth);
 
 /* Closing makes a handle count as released; removing lets go of its object, closed or not. */
 int32_t ucl_handle_close(const void *handle, enum ucl_handle_type type);
+bool ucl_handle_is_closed(const void *handle);
 void ucl_handle_remove(const void *handle);
 
 #endif

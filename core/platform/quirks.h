@@ -12,6 +12,8 @@ enum ucl_quirk {
     UCL_QUIRK_FIXED_BUFFER_ADDRESSES = 1 << 3,
     UCL_QUIRK_KERNELS_REACH_PINNED_MEMORY = 1 << 4,
     UCL_QUIRK_HOST_POINTER_IN_PLACE = 1 << 5,
+    UCL_QUIRK_NO_PROGRAM_CACHE = 1 << 6,
+    UCL_QUIRK_COMPILES_EACH_GROUP_SIZE = 1 << 7,
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device);

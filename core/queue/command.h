@@ -10,8 +10,9 @@
 
 #include "queue/timeline.h"
 
-enum { UCL_MAX_PIECES = 64 };
+enum { UCL_MAX_PIECES = 64, UCL_ALL_QUEUES = 0 };
 
+/* One from ucl_event_of_all has no pieces, and the queue serial UCL_ALL_QUEUES. */
 struct ucl_event {
     struct ucl_object object;
     struct ucl_timeline *timeline;
@@ -35,10 +36,14 @@ struct ucl_command {
     uint64_t number;
     cl_event first, last;
     void *scratch; /* set it to have it freed when the command ends */
+    bool checked;  /* USMCL_CHECK has opened shared memory for it */
 };
 
 /* An event with no command yet. It is made beforehand so that nothing can fail after the enqueue. */
 int32_t ucl_event_create(struct ucl_timeline *timeline, struct ucl_event **event);
+
+/* An event for all the work so far. */
+int32_t ucl_event_of_all(struct ucl_timeline *timeline, struct ucl_event **event);
 
 int32_t ucl_command_begin(struct ucl_command *command, struct ucl_timeline *timeline,
                           const struct ucl_order *order, const char *label);
@@ -47,6 +52,12 @@ int32_t ucl_command_order(struct ucl_command *command);
 void ucl_command_add(struct ucl_command *command, cl_event piece);
 /* Returns `status`. A command with no piece becomes a marker if it needs an event. */
 int32_t ucl_command_end(struct ucl_command *command, int32_t status);
+
+/* A move of shared memory is a driver command on the service queue, within a command on any queue.
+ * Commands from now on run after it. Prepare it, enqueue it, then add it; with `behind_all` it runs
+ * after all earlier commands. */
+int32_t ucl_move_prepare(struct ucl_command *command, bool behind_all);
+void ucl_move_add(struct ucl_command *command, cl_event move);
 
 /* A command that does nothing but keep its place. */
 int32_t ucl_command_mark(struct ucl_timeline *timeline, const struct ucl_order *order);

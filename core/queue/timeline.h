@@ -17,6 +17,7 @@ struct ucl_flight {
     uint64_t number;
     cl_event event;
     void *scratch; /* host memory that the command reads; freed when it ends */
+    cl_int outcome;
     char label[UCL_LABEL_SIZE];
 };
 
@@ -27,10 +28,11 @@ struct ucl_queue {
     uint64_t serial; /* names the queue to events, which may outlive it */
     size_t users;
     bool timing, lent, unflushed;
-    uint64_t move_seen;         /* the last move of shared memory that it is ordered behind */
+    uint64_t move_seen;         /* the moves of shared memory that it is ordered behind */
     struct ucl_flight *flights; /* a ring, oldest first */
     size_t head, count, capacity;
     cl_int failure; /* of a command that no wait has reported yet */
+    uint64_t failure_number;
     char failure_label[UCL_LABEL_SIZE];
 };
 
@@ -41,10 +43,11 @@ struct ucl_timeline {
     pthread_mutex_t lock; /* guards all below and the queues; never held across a wait */
     struct ucl_queue *queues, *main;
     struct ucl_queue *service; /* the library's own: moves shared memory, runs probes */
-    uint64_t serials, move_number;
-    cl_event move; /* the last move of shared memory to the device */
+    uint64_t serials;
+    uint64_t moves, move_number; /* of shared memory: how many, and the last one's command */
     _Atomic uint64_t issued, retired;
     atomic_size_t lent_queues;
+    unsigned unreaped; /* commands since the last reap */
 };
 
 int32_t ucl_timeline_open(struct ucl_timeline *timeline, struct ucl_object *owner,
@@ -62,11 +65,20 @@ static inline bool ucl_timeline_idle(struct ucl_timeline *timeline) {
 }
 
 /* For the rest of this folder; the lock is held. */
-void ucl_timeline_reap(struct ucl_timeline *timeline);
-void ucl_timeline_flush(struct ucl_timeline *timeline);
+int32_t ucl_timeline_reap(struct ucl_timeline *timeline);
+int32_t ucl_timeline_flush(struct ucl_timeline *timeline);
+/* Reaps now and then, so that a program that never waits holds few events. */
+void ucl_timeline_tick(struct ucl_timeline *timeline);
+int32_t ucl_queue_fence(struct ucl_queue *queue);
+/* Makes a queue with one user; it takes over the reference to `raw`, or with NULL creates one. */
+int32_t ucl_queue_open(struct ucl_timeline *timeline, cl_command_queue raw, bool timing,
+                       struct ucl_queue **queue);
+void ucl_queue_close(struct ucl_queue *queue);
 int32_t ucl_queue_reserve(struct ucl_queue *queue, size_t flights);
 struct ucl_flight *ucl_queue_record(struct ucl_queue *queue, uint64_t number, cl_event event,
                                     const char *label);
+/* Counts the flights of the commands up to `number`. */
+size_t ucl_queue_flights_up_to(struct ucl_queue *queue, uint64_t number);
 
 static inline struct ucl_flight *ucl_queue_flight(struct ucl_queue *queue, size_t age) {
     return &queue->flights[(queue->head + age) & (queue->capacity - 1)];

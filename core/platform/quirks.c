@@ -1,0 +1,47 @@
+/* The table of driver quirks. */
+#include "platform/quirks.h"
+#include <string.h>
+
+static const struct {
+    const char *platform; /* the start of its name */
+    uint32_t type; /* 0 is any */
+    uint64_t quirks;
+} table[] = {
+    /* Intel's CPU runtime, 2025.3 and 2026.2: an initial-placement flag gives CL_INVALID_PROPERTY, a
+     * migration to the device gives CL_INVALID_VALUE, and each process compiles from scratch. */
+    {"Intel(R) OpenCL", USMCL_DEVICE_CPU,
+     UCL_QUIRK_NO_PLACEMENT_FLAGS | UCL_QUIRK_NO_MIGRATION_TO_DEVICE | UCL_QUIRK_NO_PROGRAM_CACHE},
+
+    /* PoCL 3.1 and 7.1 compile a kernel again, in some 15 ms, for each new group size. */
+    {"Portable Computing Language", 0, UCL_QUIRK_COMPILES_EACH_GROUP_SIZE},
+
+    /* These run kernels on the very bytes of a CL_MEM_USE_HOST_PTR buffer. */
+    {"Intel(R) OpenCL", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
+    {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
+    {"Oclgrind", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
+
+    /* NVIDIA 580: an SVM allocation takes 2 ms, and its size again in host RAM. A buffer keeps its
+     * address, and clSetKernelArgSVMPointer takes that, and a mapped CL_MEM_ALLOC_HOST_PTR buffer. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU,
+     UCL_QUIRK_SLOW_SVM | UCL_QUIRK_FIXED_BUFFER_ADDRESSES | UCL_QUIRK_KERNELS_REACH_PINNED_MEMORY},
+};
+
+uint64_t ucl_quirks_of(const struct ucl_device *device) {
+    uint64_t quirks = 0;
+    for (size_t i = 0; i < sizeof table / sizeof *table; i++)
+        if ((!table[i].type || device->info.type == table[i].type) &&
+            !strncmp(device->info.platform, table[i].platform, strlen(table[i].platform)))
+            quirks |= table[i].quirks;
+    return quirks;
+}
+
+/* Without its SIGFPE handler, PoCL dies of a kernel's integer division by zero. Intel's GPU driver
+ * migrates shared memory in its SIGSEGV handler. */
+static bool driver_needs(int signal, const char *library) {
+    return (signal == SIGFPE && strstr(library, "pocl")) ||
+           (signal == SIGSEGV && strstr(library, "igdrcl"));
+}
+
+void ucl_signals_repair(const struct ucl_signals *saved) {
+    ucl_signals_restore(saved, driver_needs);
+}

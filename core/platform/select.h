@@ -1,0 +1,13 @@
+/* Choosing a device by a selector. */
+#ifndef UCL_PLATFORM_SELECT_H
+#define UCL_PLATFORM_SELECT_H
+
+#include "platform/device.h"
+
+/* Gives the position of the best match. It reads only the devices' info, svm and quirks. */
+int32_t ucl_select(const struct ucl_device *devices, uint32_t count, const char *selector,
+                   uint32_t *index);
+/* The same among the machine's devices, with $USMCL_DEVICE in place of an empty selector. */
+int32_t ucl_device_select(const char *selector, const struct ucl_device **device);
+
+#endif

@@ -1,0 +1,117 @@
+/* The numbering of commands, and the reaping of those that have ended. */
+#include "queue/timeline.h"
+#include <stdlib.h>
+#include <string.h>
+
+int32_t ucl_timeline_open(struct ucl_timeline *timeline, struct ucl_object *owner,
+                          const struct ucl_device *device, cl_context raw) {
+    *timeline = (struct ucl_timeline){.owner = owner, .device = device, .raw = raw};
+    pthread_mutex_init(&timeline->lock, NULL);
+    UCL_TRY(ucl_queue_open(timeline, NULL, false, &timeline->service));
+    return ucl_queue_open(timeline, NULL, false, &timeline->main);
+}
+
+void ucl_timeline_close(struct ucl_timeline *timeline) {
+    while (timeline->queues)
+        ucl_queue_close(timeline->queues);
+    pthread_mutex_destroy(&timeline->lock);
+}
+
+static void note_failure(struct ucl_queue *queue, cl_int status, uint64_t number, const char *label) {
+    if (queue->failure)
+        return;
+    queue->failure = status;
+    queue->failure_number = number;
+    memcpy(queue->failure_label, label, UCL_LABEL_SIZE);
+}
+
+static int32_t reap_queue(struct ucl_queue *queue) {
+    int32_t status = 0;
+    cl_event completed = NULL;
+    size_t ended = 0;
+    for (; ended < queue->count; ended++) {
+        struct ucl_flight *flight = ucl_queue_flight(queue, ended);
+        cl_int state = CL_QUEUED;
+        status = UCL_DRIVER(clGetEventInfo, flight->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                            sizeof state, &state, NULL);
+        if (status || state > CL_COMPLETE)
+            break;
+        if (state == CL_COMPLETE)
+            completed = flight->event;
+        flight->outcome = state;
+    }
+    /* Polling does not synchronise memory. This wait does, and returns at once. */
+    if (completed)
+        UCL_TRY(UCL_DRIVER(clWaitForEvents, 1, &completed));
+    for (; ended; ended--) {
+        struct ucl_flight *flight = ucl_queue_flight(queue, 0);
+        if (flight->outcome)
+            note_failure(queue, flight->outcome, flight->number, flight->label);
+        clReleaseEvent(flight->event);
+        free(flight->scratch);
+        queue->head++;
+        queue->count--;
+    }
+    return status;
+}
+
+int32_t ucl_timeline_reap(struct ucl_timeline *timeline) {
+    int32_t status = 0;
+    uint64_t retired = timeline->issued;
+    timeline->unreaped = 0;
+    for (struct ucl_queue *queue = timeline->queues, *next; queue; queue = next) {
+        next = queue->next;
+        int32_t reaped = reap_queue(queue);
+        status = reaped ? reaped : status;
+        if (queue->count && ucl_queue_flight(queue, 0)->number <= retired)
+            retired = ucl_queue_flight(queue, 0)->number - 1;
+        if (!queue->count && !queue->users) {
+            note_failure(timeline->service, queue->failure, queue->failure_number, queue->failure_label);
+            ucl_queue_close(queue);
+        }
+    }
+    timeline->retired = retired;
+    return status;
+}
+
+int32_t ucl_timeline_flush(struct ucl_timeline *timeline) {
+    for (struct ucl_queue *queue = timeline->queues; queue; queue = queue->next) {
+        if (queue->unflushed)
+            UCL_TRY(UCL_DRIVER(clFlush, queue->raw));
+        queue->unflushed = false;
+    }
+    return 0;
+}
+
+/* A failure here comes back at the next wait, which tries both steps again. */
+static void advance(struct ucl_timeline *timeline) {
+    (void)ucl_timeline_flush(timeline);
+    (void)ucl_timeline_reap(timeline);
+}
+
+void ucl_timeline_tick(struct ucl_timeline *timeline) {
+    enum { COMMANDS_PER_REAP = 64 };
+    if (++timeline->unreaped >= COMMANDS_PER_REAP)
+        advance(timeline);
+}
+
+void ucl_timeline_poll(struct ucl_timeline *timeline) {
+    if (ucl_timeline_idle(timeline))
+        return;
+    pthread_mutex_lock(&timeline->lock);
+    advance(timeline);
+    pthread_mutex_unlock(&timeline->lock);
+}
+
+int32_t ucl_timeline_fence(struct ucl_timeline *timeline, uint64_t *number) {
+    int32_t status = 0;
+    if (timeline->lent_queues) {
+        pthread_mutex_lock(&timeline->lock);
+        ucl_timeline_tick(timeline);
+        for (struct ucl_queue *queue = timeline->queues; queue && !status; queue = queue->next)
+            status = ucl_queue_fence(queue);
+        pthread_mutex_unlock(&timeline->lock);
+    }
+    *number = timeline->issued;
+    return status;
+}
