@@ -125,6 +125,9 @@ int32_t usmcl_context_device(usmcl_context context, uint32_t *device);
 /** Waits for the commands queued so far on all the context's queues. A timeout of 0 polls. Fails
  *  with USMCL_ERROR_TIMEOUT, or once with the status of a command that failed. */
 int32_t usmcl_context_wait(usmcl_context context, int64_t timeout_ns);
+/** Gives an event for the commands queued so far on all the context's queues. It has no cl_event
+ *  and no times. */
+int32_t usmcl_context_mark(usmcl_context context, usmcl_event *event);
 /** Releases the handle, and never waits. The context lives on for its queues, events, programs and
  *  allocations; the functions that free memory take the released handle while any is live. */
 int32_t usmcl_context_release(usmcl_context context);
@@ -178,6 +181,9 @@ int32_t usmcl_queue_release(usmcl_queue queue);
 
 /** Like usmcl_context_wait, for one command and those before it on its queue. */
 int32_t usmcl_event_wait(usmcl_event event, int64_t timeout_ns);
+/** Sets *ended to 1 if the command has ended, well or not, and otherwise to 0. It never waits or
+ *  sets the message, and leaves a failure for the next wait. */
+int32_t usmcl_event_poll(usmcl_event event, uint32_t *ended);
 /** Waits, then gives the device's time from the start of `first` to the end of `last`, which may be
  *  the same event. Both must come from queues with USMCL_QUEUE_TIMING. */
 int32_t usmcl_event_elapsed(usmcl_event first, usmcl_event last, uint64_t *nanoseconds);

@@ -190,6 +190,14 @@ function usmcl_context_wait(context, timeout_ns)
 end
 
 """
+Gives an event for the commands queued so far on all the context's queues. It has no cl_event and no
+times.
+"""
+function usmcl_context_mark(context, event)
+    @call libusmcl.usmcl_context_mark(context::Ptr{Cvoid}, event::Ptr{Ptr{Cvoid}})::Int32
+end
+
+"""
 Releases the handle, and never waits. The context lives on for its queues, events, programs and
 allocations; the functions that free memory take the released handle while any is live.
 """
@@ -286,6 +294,14 @@ end
 "Like usmcl_context_wait, for one command and those before it on its queue."
 function usmcl_event_wait(event, timeout_ns)
     @call libusmcl.usmcl_event_wait(event::Ptr{Cvoid}, timeout_ns::Int64)::Int32
+end
+
+"""
+Sets *ended to 1 if the command has ended, well or not, and otherwise to 0. It never waits or sets
+the message, and leaves a failure for the next wait.
+"""
+function usmcl_event_poll(event, ended)
+    @call libusmcl.usmcl_event_poll(event::Ptr{Cvoid}, ended::Ptr{UInt32})::Int32
 end
 
 """

@@ -666,6 +666,9 @@ class Library:
     """(context, timeout_ns): Waits for the commands queued so far on all the context's queues. A
     timeout of 0 polls. Fails with USMCL_ERROR_TIMEOUT, or once with the status of a command that
     failed."""
+    usmcl_context_mark: Callable[[Pointer, Pointer], int]
+    """(context, event): Gives an event for the commands queued so far on all the context's queues.
+    It has no cl_event and no times."""
     usmcl_context_release: Callable[[Pointer], int]
     """(context): Releases the handle, and never waits. The context lives on for its queues, events,
     programs and allocations; the functions that free memory take the released handle while any is
@@ -694,6 +697,9 @@ class Library:
     usmcl_event_wait: Callable[[Pointer, int], int]
     """(event, timeout_ns): Like usmcl_context_wait, for one command and those before it on its
     queue."""
+    usmcl_event_poll: Callable[[Pointer, Pointer], int]
+    """(event, ended): Sets *ended to 1 if the command has ended, well or not, and otherwise to 0.
+    It never waits or sets the message, and leaves a failure for the next wait."""
     usmcl_event_elapsed: Callable[[Pointer, Pointer, Pointer], int]
     """(first, last, nanoseconds): Waits, then gives the device's time from the start of `first` to
     the end of `last`, which may be the same event. Both must come from queues with
@@ -845,6 +851,13 @@ class Library:
         self.usmcl_context_wait = _bind(
             library, "usmcl_context_wait", ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64
         )
+        self.usmcl_context_mark = _bind(
+            library,
+            "usmcl_context_mark",
+            ctypes.c_int32,
+            ctypes.c_void_p,
+            ctypes.POINTER(ctypes.c_void_p),
+        )
         self.usmcl_context_release = _bind(
             library, "usmcl_context_release", ctypes.c_int32, ctypes.c_void_p
         )
@@ -897,6 +910,13 @@ class Library:
         )
         self.usmcl_event_wait = _bind(
             library, "usmcl_event_wait", ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64
+        )
+        self.usmcl_event_poll = _bind(
+            library,
+            "usmcl_event_poll",
+            ctypes.c_int32,
+            ctypes.c_void_p,
+            ctypes.POINTER(ctypes.c_uint32),
         )
         self.usmcl_event_elapsed = _bind(
             library,
