@@ -8,8 +8,14 @@ from pathlib import Path
 
 import pytest
 import usmcl
+from hypothesis import settings
+from support import SOURCE, Gate, cl, need
 
 HERE = Path(__file__).parent
+
+# The same examples on every run and driver, with no files left behind and no clock.
+settings.register_profile("usmcl", max_examples=50, deadline=None, derandomize=True, database=None)
+settings.load_profile("usmcl")
 
 
 def pytest_report_header():
@@ -27,25 +33,34 @@ def fresh():
     return usmcl.Context()
 
 
-def _kind(ctx, kind):
-    try:
-        ctx.kind_info(kind)
-    except usmcl.Error as error:
-        if error.status_name != "USMCL_ERROR_UNSUPPORTED":
-            raise
-        pytest.skip(str(error))
-    return kind
+@pytest.fixture(scope="session")
+def prog(ctx):
+    return ctx.build(SOURCE)
 
 
 @pytest.fixture(params=["device", "host", "shared"])
 def kind(ctx, request):
-    return _kind(ctx, request.param)
+    need(ctx, request.param)
+    return request.param
 
 
 @pytest.fixture(params=["host", "shared"])
 def visible(ctx, request):
     """Each kind that the host can see."""
-    return _kind(ctx, request.param)
+    need(ctx, request.param)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def background():
+    """For tests that use a Gate: some drivers, such as Oclgrind, run commands inside clFlush."""
+    gate = Gate(usmcl.Context(), patience=2)
+    cl.clFlush(gate.queue.handle)
+    in_background = gate.is_closed
+    gate.open()
+    gate.queue.finish()
+    if not in_background:
+        pytest.skip("the driver runs no command in the background")
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,99 @@
+"""What several test files, and the scripts that they run, have in common."""
+
+import contextlib
+import ctypes
+import re
+import threading
+
+import pytest
+import usmcl
+
+SOURCE = """
+kernel void saxpy(global float *y, global const float *x, float a) {
+    size_t i = get_global_id(0);
+    y[i] += a * x[i];
+}
+kernel void add(global int *y, int n) { y[get_global_id(0)] += n; }
+kernel void follow(global const ulong *pointers, int n) {
+    *(global int *)pointers[get_global_id(0)] += n;
+}
+"""
+
+
+@contextlib.contextmanager
+def fails(built_in, *words):
+    """Expects a usmcl.Error that is also a `built_in`, and whose message has all the words."""
+    with pytest.raises(usmcl.Error) as caught:
+        yield caught
+    assert isinstance(caught.value, built_in), type(caught.value).__mro__
+    for word in words:
+        assert re.search(word, str(caught.value)), f"{word!r} is not in {str(caught.value)!r}"
+
+
+def need(ctx, kind, feature=None):
+    """Skips unless the device has a kind of memory, with a feature."""
+    try:
+        features = ctx.kind_info(kind).features
+    except usmcl.Error as error:
+        if error.status_name != "USMCL_ERROR_UNSUPPORTED":
+            raise
+        pytest.skip(str(error))
+    if feature and feature not in features:
+        pytest.skip(f"{kind} memory is not {feature} on this device")
+
+
+def need_extension(ctx, name):
+    if name not in ctx.device.extensions:
+        pytest.skip(f"the device lacks {name}")
+
+
+class OpenCL:
+    """The loader's functions, called as another library would. Integers go as whole words."""
+
+    def __getattr__(self, name):
+        function = ctypes.CDLL("libOpenCL.so.1")[name]
+        makes_object = name.startswith("clCreate")
+        function.restype = ctypes.c_void_p if makes_object else ctypes.c_int32
+
+        def call(*arguments):
+            result = function(*(ctypes.c_void_p(a) if isinstance(a, int) else a for a in arguments))
+            assert bool(result) == makes_object, f"{name} gave {result}"
+            return result
+
+        return call
+
+
+cl = OpenCL()
+
+
+class Gate:
+    """Holds up a queue until it is opened, so that a test knows what has not yet run.
+
+    It opens itself in the end, so that a call which wrongly waits for it fails and does not hang."""
+
+    def __init__(self, ctx, queue=None, patience=30):
+        self.queue = queue or ctx.default_queue
+        self.is_closed = True
+        self._lock = threading.Lock()
+        self._event = cl.clCreateUserEvent(ctx.handle, None)
+        events = (ctypes.c_void_p * 1)(self._event)
+        cl.clEnqueueBarrierWithWaitList(self.queue.handle, 1, events, None)
+        self._watchdog = threading.Timer(patience, self.open)
+        self._watchdog.daemon = True
+        self._watchdog.start()
+
+    def open(self):
+        with self._lock:
+            if self.is_closed:
+                self.is_closed = False
+                self._watchdog.cancel()
+                cl.clSetUserEventStatus(self._event, 0)
+                cl.clReleaseEvent(self._event)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, exception, *details):
+        stayed_closed = self.is_closed
+        self.open()
+        assert stayed_closed or exception, "something waited for the gate"

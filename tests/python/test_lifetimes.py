@@ -1,0 +1,199 @@
+"""What is kept alive, for how long, and what happens at exit and after a fork."""
+
+import contextlib
+import gc
+import itertools
+import weakref
+
+import numpy as np
+import pytest
+import usmcl
+from support import SOURCE, Gate, fails, need
+from usmcl._library import lib
+
+
+@pytest.fixture
+def no_collector():
+    gc.disable()
+    yield
+    gc.enable()
+
+
+def test_a_slice_keeps_its_memory_past_free(fresh, kind):
+    x = fresh.array(np.arange(100), kind=kind)
+    tail = x[90:]
+    x.free()
+    assert fresh.zeros(100, int, kind=kind).size
+    assert tail.get().tolist() == list(range(90, 100))
+    del tail
+    assert fresh.stats().live_bytes == 0
+
+
+def test_with_frees_an_array_once(fresh):
+    with fresh.empty(12).reshape(3, 4) as x, fresh.empty(1) as y:
+        y.free()
+        assert fresh.stats().live_allocations == 1
+    assert fresh.stats().live_allocations == 0
+    with fails(ValueError, "freed"):
+        x.get()
+
+
+def test_with_releases_a_context_a_queue_and_a_program(visible):
+    with usmcl.Context() as ctx:
+        with ctx.queue() as queue, ctx.build(SOURCE) as prog:
+            add = prog.add
+        y = ctx.zeros(2, "i4", kind=visible)
+        add(y, 3, size=2)
+        view = y.numpy()
+    for use in (
+        ctx.finish,
+        ctx.release,
+        y.get,
+        queue.mark,
+        queue.release,
+        prog.release,
+        lambda: prog.add,
+    ):
+        with fails(ValueError, "released"):
+            use()
+    assert view.tolist() == [3, 3]
+
+
+def test_dropping_an_object_releases_its_handle_without_the_collector(no_collector):
+    ctx = usmcl.Context()
+    prog = ctx.build(SOURCE)
+    things = [ctx, ctx.queue(), prog, prog.add, prog.add(ctx.zeros(1, "i4"), 1, size=1)]
+    assert ctx.ext and ctx.default_queue
+    handles = [thing._handle.value for thing in things]
+    del ctx, prog, things
+    assert [lib.usmcl_handle_release_quiet(handle) != 0 for handle in handles] == [True] * 5
+
+
+def test_every_order_of_release_works():
+    for order in itertools.permutations(range(4)):
+        ctx = usmcl.Context()
+        queue, x = ctx.queue(), ctx.empty(64, "i4")
+        event = x.fill_async(1, queue=queue)
+        steps = [ctx.release, queue.release, x.free, event.wait]
+        for step in order:
+            steps[step]()
+        assert event.done
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_memory_dropped_under_a_kernel_is_not_reused_and_nothing_waits(
+    ctx, prog, kind, background, stored
+):
+    need(ctx, kind, "storable" if stored else None)
+    x = ctx.zeros(16, "i4", kind=kind)
+    kernel, argument = (prog.follow, ctx.array([x.ptr], "u8")) if stored else (prog.add, x)
+    address = x.ptr
+    with Gate(ctx, ctx.queue()) as gate:
+        kernel(argument, 1, size=1, queue=gate.queue)
+        del x, argument
+        assert ctx.pointer_info(address).kind is None
+        others = [ctx.empty(16, "i4", kind=kind) for _ in range(20)]
+        assert address not in [other.ptr for other in others]
+    ctx.finish()
+    assert ctx.stats().pending_bytes == 0
+
+
+def test_dropping_everything_under_queued_work_does_not_wait(background):
+    ctx = usmcl.Context()
+    x, prog, host = ctx.zeros(16, "i4"), ctx.build(SOURCE), np.zeros(16, "i4")
+    with Gate(ctx) as gate:
+        prog.add(x, 1, size=16)
+        event = ctx.copy_async(host, x)
+        gate.queue = None
+        del ctx, x, prog
+    event.wait()
+    assert host.tolist() == [1] * 16
+
+
+def test_host_arrays_in_a_queued_copy_live_until_it_ends(ctx, background, no_collector):
+    x, source, destination = ctx.empty(1000), np.full(1000, 7.0), np.zeros(1000)
+    alive = [weakref.ref(source), weakref.ref(destination)]
+    with Gate(ctx):
+        kept = ctx.copy_async(x, source)
+        ctx.copy_async(destination, x)
+        del source, destination
+        with contextlib.suppress(TimeoutError):
+            ctx.finish(0)
+        ctx.stats()
+        assert all(each() is not None for each in alive)
+    assert x.get().tolist() == [7] * 1000
+    assert [each() for each in alive] == [None, None]
+    assert kept.done
+
+
+def test_a_stuck_copy_does_not_hold_back_the_host_arrays_of_others(ctx, fresh, background):
+    stuck, x = fresh.empty(1), ctx.empty(1)
+    with Gate(fresh):
+        for _ in range(20):
+            fresh.copy_async(stuck, [1.0])
+        alive = []
+        for _ in range(100):
+            source = np.ones(1)
+            alive.append(weakref.ref(source))
+            ctx.copy_async(x, source).wait()
+        assert sum(each() is not None for each in alive) < 10
+    fresh.finish()
+
+
+def test_a_loop_that_never_waits_leaks_nothing(fresh):
+    add = fresh.build(SOURCE).add
+    first = add(fresh.empty(64, "i4"), 1, size=1)._handle.value
+    for _ in range(2000):
+        last = add(fresh.empty(64, "i4"), 1, size=1)._handle.value
+    fresh.finish()
+    assert (fresh.stats().live_allocations, fresh.stats().pending_bytes) == (0, 0)
+    assert lib.usmcl_handle_release_quiet(first) and lib.usmcl_handle_release_quiet(last)
+
+
+def test_exit_with_work_in_flight_is_clean(run):
+    result = run("""
+        import threading, numpy as np, usmcl
+        from support import SOURCE
+        ctx = usmcl.Context()
+        add = ctx.build(SOURCE).add
+        big, y = ctx.empty(1 << 22), ctx.zeros(256, "i4")
+        add(y, 1, size=256).wait()
+        cycle = [ctx, ctx.queue(), ctx.empty(1)]
+        cycle.append(cycle)
+        for _ in range(10):
+            add(y, 1, size=256)
+            ctx.copy_async(np.empty(1 << 22), big)
+        threading.Thread(target=ctx.finish, daemon=True).start()
+        """)
+    assert result.stderr == ""
+
+
+def test_a_forked_child_is_told_to_spawn_and_exits_cleanly(run):
+    result = run(
+        """
+        import os, sys, numpy as np, usmcl
+        def in_child(work):
+            if (pid := os.fork()) == 0:
+                work()
+                sys.exit()  # which runs the finalizers
+            assert os.waitpid(pid, 0)[1] == 0
+        def works():
+            assert usmcl.Context().array([1, 2]).get().tolist() == [1, 2]
+        def is_refused():
+            for use in (usmcl.Context, x.get, event.wait, lambda: ctx.empty(1)):
+                try:
+                    use()
+                except usmcl.Error as error:
+                    assert "spawn" in str(error), error
+                else:
+                    raise AssertionError(use)
+        in_child(works)
+        ctx = usmcl.Context()
+        x = ctx.zeros(4)
+        event = ctx.copy_async(x, np.ones(4))
+        in_child(is_refused)
+        assert x.get().tolist() == [1] * 4
+        """,
+        PYTHONWARNINGS="ignore::DeprecationWarning",
+    )
+    assert result.stderr == ""
