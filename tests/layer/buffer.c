@@ -1,0 +1,211 @@
+/* Buffers: their addresses, lazy allocation, and host memory that is not used in place. */
+#include "layer.h"
+
+static void drop_buffer(struct object *object) {
+    allocation_release(((struct buffer *)object)->allocation, "clReleaseMemObject");
+    free(object);
+}
+
+static void add_buffer(cl_mem raw, struct allocation *allocation, size_t offset, size_t size) {
+    struct buffer *buffer = object_add(BUFFER, raw, sizeof *buffer, drop_buffer);
+    buffer->allocation = allocation;
+    buffer->offset = offset;
+    buffer->size = size;
+}
+
+static cl_mem create(cl_context context, bool addressed, cl_mem_flags flags, size_t size, void *host,
+                     cl_int *error) {
+    LOCKED;
+    bool lazy = settings.lazy && !(flags & CL_MEM_ALLOC_HOST_PTR);
+    if (!lazy && !memory_fits(size))
+        return refuse(CL_MEM_OBJECT_ALLOCATION_FAILURE, error);
+    enum kind kind = addressed ? ADDRESS_BUFFER : PLAIN_BUFFER;
+    if (settings.device == AS_NVIDIA)
+        kind = flags & CL_MEM_ALLOC_HOST_PTR ? PINNED_BUFFER : FIXED_BUFFER;
+    bool copied = (flags & CL_MEM_USE_HOST_PTR) && settings.device != AS_POCL;
+    if (copied)
+        flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+    const cl_mem_properties with_address[] = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE, 0};
+    cl_mem raw = next.clCreateBufferWithProperties(context, kind == PLAIN_BUFFER ? NULL : with_address,
+                                                   flags, size, host, error);
+    if (!raw)
+        return NULL;
+    char *base = NULL;
+    if (kind != PLAIN_BUFFER)
+        next.clGetMemObjectInfo(raw, CL_MEM_DEVICE_ADDRESS_EXT, sizeof base, (void *)&base, NULL);
+    struct allocation *allocation = allocation_add(kind, context, base, size);
+    next.clRetainMemObject(allocation->buffer = raw);
+    allocation->host_copy = copied ? host : NULL;
+    if (!lazy)
+        allocation_charge(allocation);
+    if (allocation->base && !host && !(flags & CL_MEM_ALLOC_HOST_PTR))
+        veil_adopt(allocation);
+    add_buffer(raw, allocation, 0, size);
+    return raw;
+}
+
+static cl_mem on_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                                cl_int *error) {
+    ADMIT_CREATION(CORE);
+    return create(context, false, flags, size, host, error);
+}
+
+static cl_mem on_clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
+                                              cl_mem_flags flags, size_t size, void *host,
+                                              cl_int *error) {
+    ADMIT_CREATION(OPENCL_2);
+    bool listed = properties && properties[0];
+    if (listed &&
+        (properties[0] != CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT || properties[2] || !has(ADDRESSES)))
+        return refuse(CL_INVALID_PROPERTY, error);
+    return create(context, listed && properties[1], flags, size, host, error);
+}
+
+static cl_mem on_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                                   const void *where, cl_int *error) {
+    ADMIT_CREATION(CORE);
+    LOCKED;
+    struct buffer *whole = object_get(BUFFER, parent, CALLED);
+    if (!whole)
+        return refuse(CL_INVALID_MEM_OBJECT, error);
+    cl_mem raw = next.clCreateSubBuffer(parent, flags, type, where, error);
+    if (raw) {
+        const cl_buffer_region *region = where;
+        whole->allocation->handles++;
+        add_buffer(raw, whole->allocation, region->origin, region->size);
+    }
+    return raw;
+}
+
+static cl_int on_clGetMemObjectInfo(cl_mem raw, cl_mem_info name, QUERY_PARAMETERS) {
+    ADMIT(CORE);
+    LOCKED;
+    if (name == CL_MEM_DEVICE_ADDRESS_EXT && !has(ADDRESSES))
+        return CL_INVALID_VALUE;
+    if (name == CL_MEM_DEVICE_ADDRESS_EXT && settings.address)
+        return ANSWER(cl_mem_device_address_ext, settings.address);
+    return next.clGetMemObjectInfo(raw, name, QUERY);
+}
+
+/* ---- Commands ---- */
+
+static struct buffer *operand(struct command *command, cl_mem raw) {
+    struct buffer *buffer = command->status ? NULL : object_get(BUFFER, raw, command->function);
+    if (!buffer && !command->status)
+        command->status = CL_INVALID_MEM_OBJECT;
+    return buffer;
+}
+
+static void touch(struct command *command, cl_mem raw, size_t offset, size_t size) {
+    struct buffer *buffer = operand(command, raw);
+    if (buffer)
+        command_touch(command, buffer->allocation, buffer->offset + offset, size, false);
+}
+
+static cl_int on_clEnqueueReadBuffer(cl_command_queue queue, cl_mem from, cl_bool blocking,
+                                     size_t offset, size_t size, void *to, ORDER_PARAMETERS) {
+    struct command *command = BEGIN(CORE);
+    touch(command, from, offset, size);
+    command_touch_pointer(command, to, size, 0);
+    RUN(command, next.clEnqueueReadBuffer, from, CL_FALSE, offset, size, to);
+    return command_end(command, blocking, event);
+}
+
+static cl_int on_clEnqueueWriteBuffer(cl_command_queue queue, cl_mem to, cl_bool blocking,
+                                      size_t offset, size_t size, const void *from, ORDER_PARAMETERS) {
+    struct command *command = BEGIN(CORE);
+    touch(command, to, offset, size);
+    command_touch_pointer(command, from, size, 0);
+    RUN(command, next.clEnqueueWriteBuffer, to, CL_FALSE, offset, size, from);
+    return command_end(command, blocking, event);
+}
+
+static cl_int on_clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                                     size_t to_offset, size_t size, ORDER_PARAMETERS) {
+    struct command *command = BEGIN(CORE);
+    touch(command, from, from_offset, size);
+    touch(command, to, to_offset, size);
+    RUN(command, next.clEnqueueCopyBuffer, from, to, from_offset, to_offset, size);
+    return command_end(command, CL_FALSE, event);
+}
+
+static cl_int on_clEnqueueFillBuffer(cl_command_queue queue, cl_mem to, const void *pattern,
+                                     size_t pattern_size, size_t offset, size_t size,
+                                     ORDER_PARAMETERS) {
+    struct command *command = BEGIN(CORE);
+    touch(command, to, offset, size);
+    RUN(command, next.clEnqueueFillBuffer, to, pattern, pattern_size, offset, size);
+    return command_end(command, CL_FALSE, event);
+}
+
+static cl_int on_clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count,
+                                            const cl_mem *buffers, cl_mem_migration_flags flags,
+                                            ORDER_PARAMETERS) {
+    struct command *command = BEGIN(CORE);
+    for (cl_uint at = 0; buffers && at < count; at++)
+        touch(command, buffers[at], 0, 0);
+    RUN(command, next.clEnqueueMigrateMemObjects, count, buffers, flags);
+    return command_end(command, CL_FALSE, event);
+}
+
+static void *on_clEnqueueMapBuffer(cl_command_queue queue, cl_mem raw, cl_bool blocking,
+                                   cl_map_flags flags, size_t offset, size_t size, ORDER_PARAMETERS,
+                                   cl_int *error) {
+    struct command *command = BEGIN(CORE);
+    struct buffer *buffer = operand(command, raw);
+    char *pointer = NULL;
+    if (buffer) {
+        struct allocation *allocation = buffer->allocation;
+        command_hold(command, allocation, false);
+        if (allocation->host_copy) {
+            pointer = allocation->host_copy + buffer->offset + offset;
+            RUN(command, next.clEnqueueReadBuffer, raw, CL_FALSE, offset, size, pointer);
+        } else if (!command->status) {
+            /* Only the driver knows the pointer, so even a map that is to fail must reach it. */
+            veil_set(allocation, false);
+            command->failure = doom(CALLED);
+            pointer =
+                next.clEnqueueMapBuffer(queue, raw, CL_FALSE, flags, offset, size, command->wait_count,
+                                        command->waits, &command->raw, &command->status);
+        }
+        if (!(blocking && command->failure))
+            command_map(command, allocation,
+                        (struct region){buffer->offset + offset, size, flags, pointer});
+    }
+    cl_int status = command_end(command, blocking, event);
+    refuse(status, error);
+    return status ? NULL : pointer;
+}
+
+static cl_int on_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem raw, void *pointer,
+                                         ORDER_PARAMETERS) {
+    struct command *command = BEGIN(CORE);
+    struct buffer *buffer = operand(command, raw);
+    if (buffer) {
+        const struct region *region = &command->unmapped;
+        command_unmap(command, buffer->allocation, pointer);
+        if (!buffer->allocation->host_copy)
+            RUN(command, next.clEnqueueUnmapMemObject, raw, pointer);
+        else if (region->flags != CL_MAP_READ)
+            RUN(command, next.clEnqueueWriteBuffer, raw, CL_FALSE, region->offset - buffer->offset,
+                region->size, pointer);
+        else if (command_ready(command))
+            command_mark(command);
+    }
+    return command_end(command, CL_FALSE, event);
+}
+
+void hook_buffers(cl_icd_dispatch *table) {
+    HOOK(clCreateBuffer);
+    HOOK(clCreateBufferWithProperties);
+    HOOK(clCreateSubBuffer);
+    HOOK(clGetMemObjectInfo);
+    HOOK(clEnqueueReadBuffer);
+    HOOK(clEnqueueWriteBuffer);
+    HOOK(clEnqueueCopyBuffer);
+    HOOK(clEnqueueFillBuffer);
+    HOOK(clEnqueueMigrateMemObjects);
+    HOOK(clEnqueueMapBuffer);
+    HOOK(clEnqueueUnmapMemObject);
+}

@@ -1,0 +1,108 @@
+/* Shared virtual memory. */
+#include "layer.h"
+
+static void *on_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+    bool fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER;
+    LOCKED;
+    if (admit(CALLED, fine ? FINE_SVM : SVM) || !memory_fits(size))
+        return NULL;
+    void *base = next.clSVMAlloc(context, flags, size, alignment);
+    if (base) {
+        struct allocation *allocation =
+            allocation_add(fine ? FINE_GRAINED_SVM : COARSE_SVM, context, base, size);
+        allocation_charge(allocation);
+        if (!fine)
+            veil_adopt(allocation);
+    }
+    return base;
+}
+
+static void on_clSVMFree(cl_context context, void *pointer) {
+    LOCKED;
+    count_call(CALLED);
+    if (pointer && pointer_free(context, pointer, ANY_SVM, CALLED))
+        next.clSVMFree(context, pointer);
+}
+
+static struct allocation *svm_around(struct command *command, const void *pointer, size_t size) {
+    struct allocation *allocation = allocation_at(pointer);
+    if (command->status)
+        return NULL;
+    if (allocation && (allocation->kind & ANY_SVM) && allocation->context == command->queue->context &&
+        size && size <= allocation->size - (size_t)((const char *)pointer - allocation->base))
+        return allocation;
+    report("%s got %zu bytes at %p, which are not SVM of its context", command->function, size,
+           pointer);
+    command->status = CL_INVALID_VALUE;
+    return NULL;
+}
+
+static cl_int on_clEnqueueSVMMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags,
+                                 void *pointer, size_t size, ORDER_PARAMETERS) {
+    struct command *command = BEGIN(SVM);
+    struct allocation *allocation = svm_around(command, pointer, size);
+    if (allocation) {
+        command_hold(command, allocation, true);
+        if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
+            RUN(command, next.clEnqueueSVMMemFill, pointer, "?", 1, size);
+        else if (command_ready(command))
+            command_mark(command);
+        size_t offset = (size_t)((char *)pointer - allocation->base);
+        if (!(blocking && command->failure))
+            command_map(command, allocation, (struct region){offset, size, flags, pointer});
+    }
+    return command_end(command, blocking, event);
+}
+
+static cl_int on_clEnqueueSVMUnmap(cl_command_queue queue, void *pointer, ORDER_PARAMETERS) {
+    struct command *command = BEGIN(SVM);
+    command_unmap(command, svm_around(command, pointer, 1), pointer);
+    if (command_ready(command))
+        command_mark(command);
+    return command_end(command, CL_FALSE, event);
+}
+
+static cl_int on_clEnqueueSVMMemcpy(cl_command_queue queue, cl_bool blocking, void *to,
+                                    const void *from, size_t size, ORDER_PARAMETERS) {
+    struct command *command = BEGIN(SVM);
+    command_touch_pointer(command, to, size, ANY_SVM);
+    command_touch_pointer(command, from, size, ANY_SVM);
+    RUN(command, next.clEnqueueSVMMemcpy, CL_FALSE, to, from, size);
+    return command_end(command, blocking, event);
+}
+
+static cl_int on_clEnqueueSVMMemFill(cl_command_queue queue, void *pointer, const void *pattern,
+                                     size_t pattern_size, size_t size, ORDER_PARAMETERS) {
+    struct command *command = BEGIN(SVM);
+    svm_around(command, pointer, size);
+    command_touch_pointer(command, pointer, size, ANY_SVM);
+    RUN(command, next.clEnqueueSVMMemFill, pointer, pattern, pattern_size, size);
+    return command_end(command, CL_FALSE, event);
+}
+
+static cl_int on_clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint count, const void **pointers,
+                                        const size_t *sizes, cl_mem_migration_flags flags,
+                                        ORDER_PARAMETERS) {
+    struct command *command = BEGIN(SVM);
+    for (cl_uint at = 0; pointers && at < count; at++)
+        command_hold(command, svm_around(command, pointers[at], sizes && sizes[at] ? sizes[at] : 1),
+                     true);
+    RUN(command, next.clEnqueueSVMMigrateMem, count, pointers, sizes, flags);
+    return command_end(command, CL_FALSE, event);
+}
+
+static cl_int on_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer) {
+    ADMIT(SVM);
+    return kernel_set_pointer(kernel, index, pointer, ANY_SVM | FIXED_BUFFER | PINNED_BUFFER, CALLED);
+}
+
+void hook_svm(cl_icd_dispatch *table) {
+    HOOK(clSVMAlloc);
+    HOOK(clSVMFree);
+    HOOK(clEnqueueSVMMap);
+    HOOK(clEnqueueSVMUnmap);
+    HOOK(clEnqueueSVMMemcpy);
+    HOOK(clEnqueueSVMMemFill);
+    HOOK(clEnqueueSVMMigrateMem);
+    HOOK(clSetKernelArgSVMPointer);
+}

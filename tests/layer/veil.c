@@ -1,0 +1,149 @@
+/* Separate host and device copies of one range of addresses.
+ *
+ * On a CPU driver the host and the kernels share an address space, so the copies take turns at the
+ * address. The device's is there while a command that declares the allocation is unfinished. At
+ * other times a veil covers every byte that is not mapped: whole pages are replaced by those of an
+ * empty file, where any touch leaves a trace, and the scraps at the ends by a pattern. Mapped bytes
+ * never move, so the host can use them while a kernel runs on their neighbours.
+ *
+ * Both files are sparse, and a page's offset in them is its address. */
+#include "layer.h"
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { PATTERN = 0xA5 };
+#define ADDRESS_SPACE ((off_t)1 << 48)
+
+/* The device's bytes from a page that the veil covers only in part. */
+struct scrap {
+    struct scrap *next;
+    char *at;
+    size_t size;
+    char bytes[];
+};
+
+static int device_file = -1, veil_file = -1;
+
+static int sparse_file(const char *name) {
+    int file = memfd_create(name, MFD_CLOEXEC);
+    if (file < 0 || ftruncate(file, ADDRESS_SPACE))
+        must(NULL);
+    return file;
+}
+
+static char *page_down(char *at) {
+    return at - (uintptr_t)at % (size_t)getpagesize();
+}
+
+static char *page_up(char *at) {
+    return page_down(at + getpagesize() - 1);
+}
+
+/* Puts the whole pages of a range on a file, or on fresh memory for -1. */
+static void back_pages(char *start, char *end, int file) {
+    start = page_up(start);
+    end = page_down(end);
+    int flags = MAP_FIXED | (file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED) | MAP_NORESERVE;
+    if (start < end && mmap(start, (size_t)(end - start), PROT_READ | PROT_WRITE, flags, file,
+                            file < 0 ? 0 : (off_t)start) == MAP_FAILED)
+        must(NULL);
+}
+
+static void discard(int file, off_t offset, off_t size) {
+    fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, size);
+}
+
+static void report_touch(uintptr_t address) {
+    report("undeclared allocation: device memory near %#jx was touched by a kernel that does not "
+           "declare it, or by the host without a map",
+           (uintmax_t)address);
+}
+
+static void cover_scrap(struct allocation *allocation, char *start, const char *end) {
+    if (start >= end)
+        return;
+    size_t size = (size_t)(end - start);
+    struct scrap *scrap = must(malloc(sizeof *scrap + size));
+    *scrap = (struct scrap){.next = allocation->scraps, .at = start, .size = size};
+    memcpy(scrap->bytes, start, size);
+    memset(start, PATTERN, size);
+    allocation->scraps = scrap;
+}
+
+static void cover(struct allocation *allocation, char *start, char *end) {
+    if (page_up(start) >= page_down(end)) {
+        cover_scrap(allocation, start, end);
+        return;
+    }
+    cover_scrap(allocation, start, page_up(start));
+    back_pages(start, end, veil_file);
+    cover_scrap(allocation, page_down(end), end);
+}
+
+static int by_offset(const void *left, const void *right) {
+    const struct region *a = left, *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+static void draw(struct allocation *allocation) {
+    if (allocation->mapped_count)
+        qsort(allocation->mapped, allocation->mapped_count, sizeof *allocation->mapped, by_offset);
+    size_t done = 0;
+    for (size_t at = 0; at < allocation->mapped_count; at++) {
+        const struct region *region = &allocation->mapped[at];
+        cover(allocation, allocation->base + done, allocation->base + region->offset);
+        if (done < region->offset + region->size)
+            done = region->offset + region->size;
+    }
+    cover(allocation, allocation->base + done, allocation->base + allocation->size);
+}
+
+static void lift(struct allocation *allocation) {
+    back_pages(allocation->base, allocation->base + allocation->size, device_file);
+    while (allocation->scraps) {
+        struct scrap *scrap = allocation->scraps;
+        if ((unsigned char)scrap->at[0] != PATTERN ||
+            memcmp(scrap->at, scrap->at + 1, scrap->size - 1) != 0)
+            report_touch((uintptr_t)scrap->at);
+        memcpy(scrap->at, scrap->bytes, scrap->size);
+        allocation->scraps = scrap->next;
+        free(scrap);
+    }
+}
+
+void veil_set(struct allocation *allocation, bool veiled) {
+    if (allocation->device_only && allocation->veiled != veiled) {
+        allocation->veiled = veiled;
+        (veiled ? draw : lift)(allocation);
+    }
+}
+
+void veil_inspect(void) {
+    off_t touched = veil_file < 0 ? -1 : lseek(veil_file, 0, SEEK_DATA);
+    if (touched >= 0) {
+        discard(veil_file, 0, ADDRESS_SPACE);
+        report_touch((uintptr_t)touched);
+    }
+}
+
+void veil_adopt(struct allocation *allocation) {
+    if (device_file < 0) {
+        device_file = sparse_file("strict-device");
+        veil_file = sparse_file("strict-veil");
+    }
+    allocation->device_only = true;
+    back_pages(allocation->base, allocation->base + allocation->size, device_file);
+    veil_set(allocation, !(commands_reach(allocation->context) & allocation->kind));
+}
+
+void veil_abandon(struct allocation *allocation) {
+    if (!allocation->device_only)
+        return;
+    veil_inspect();
+    veil_set(allocation, false);
+    /* The driver hands these pages back to malloc. */
+    back_pages(allocation->base, allocation->base + allocation->size, -1);
+    discard(device_file, (off_t)allocation->base, (off_t)allocation->size);
+    allocation->device_only = false;
+}
