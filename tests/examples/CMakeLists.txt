@@ -1,0 +1,4 @@
+foreach(example first tree)
+  add_executable(example_${example} ${PROJECT_SOURCE_DIR}/docs/examples/${example}.c)
+  target_link_libraries(example_${example} PRIVATE usmcl::usmcl)
+endforeach()

@@ -1,0 +1,157 @@
+"""Builds, tests and demonstrates usmcl. ./dev runs this after it has installed the tools."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+
+from jobs import ROOT, Job, run_jobs
+from lint import lint_jobs
+from machine import (
+    ASAN,
+    BUNDLE,
+    CORES,
+    ENV,
+    MAIN,
+    OFFLINE,
+    PINNED,
+    TSAN,
+    Build,
+    activate,
+    julia,
+    lacking,
+    own_vendors,
+)
+from plan import jobs_of
+
+# The matrix sets these for each job, so the caller's must not leak in.
+SELECTING = ["USMCL_DEVICE", "USMCL_PROVIDER", "USMCL_CHECK", "USMCL_LOG", "OPENCL_LAYERS"]
+
+# libffi and check are static, so that Python keeps its own libffi. The loader goes by two names.
+BUNDLED = ["include/CL/*.h", "include/ffi*.h", "include/check*.h", "lib/libffi.a", "lib/libcheck.a"]
+BUNDLED += ["lib/libOpenCL.so", "lib/libOpenCL.so.1"]
+
+
+def must(*jobs: Job) -> None:
+    for job in jobs:
+        if not run_jobs([job], 1):
+            sys.exit(1)
+
+
+def need_pinned() -> None:
+    if not PINNED:
+        sys.exit("dev: this needs the tools of environment.yml: install micromamba, mamba or conda")
+
+
+def first_build(options: argparse.Namespace) -> Build:
+    if options.offline and not BUNDLE.is_dir():
+        sys.exit("dev: run ./dev bundle on a machine with a network, and bring its .bundle folder here")
+    return OFFLINE if options.offline else MAIN
+
+
+def matching(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
+    """A pattern matches a job whose name has all its parts: "c:intel" matches "c:kernel:intel"."""
+    wanted = [set(pattern.split(":")) for pattern in patterns or [""]]
+    return [job for job in jobs if any(parts <= {"", *job.name.split(":")} for parts in wanted)]
+
+
+def test(options: argparse.Namespace) -> bool:
+    """run the tests and linters; with --offline, test one device of this machine"""
+    start = time.monotonic()
+    first = first_build(options)
+    if not options.offline:
+        for name in SELECTING:
+            os.environ.pop(name, None)
+    # Another machine's compiler may have warnings that ours has not.
+    must(first.configure(werror=not options.offline))
+    declared = first.suites()
+
+    jobs: list[Job] = []
+    for build in [first] if options.offline else [MAIN, ASAN, TSAN]:
+        planned = matching(jobs_of(build, declared), options.patterns)
+        if not options.list and any(not job.lacks for job in planned):
+            must(*([] if build == first else [build.configure(werror=True)]), build.compile())
+            planned = matching(jobs_of(build, build.suites()), options.patterns)
+        jobs += planned
+    if not options.offline:
+        jobs += matching(lint_jobs(), options.patterns)
+    if not jobs:
+        sys.exit("dev: no job matches; ./dev test --list names them")
+    if options.list:
+        print(*(job.name for job in jobs), sep="\n")
+        return True
+
+    passed = run_jobs(jobs, 1 if options.offline else CORES, options.verbose or options.offline)
+    print(f"{'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s")
+    return passed
+
+
+def lint(options: argparse.Namespace) -> bool:
+    """run the formatters' checks and the linters"""
+    need_pinned()
+    must(MAIN.configure(werror=True))
+    return run_jobs(matching(lint_jobs(), options.patterns), CORES)
+
+
+def demo(options: argparse.Namespace) -> bool:
+    """query a pointer-linked tree from C, Python and Julia, on the device that USMCL_DEVICE selects"""
+    build = first_build(options)
+    must(build.configure(werror=False), build.compile("example_tree"))
+    examples = ROOT / "docs/examples"
+    variables = {**build.variables, "OCL_ICD_VENDORS": own_vendors()}
+    jobs = [
+        Job("C", [build.folder / "tests/examples/example_tree", examples / "tree.cl"], variables),
+        Job("Python", [sys.executable, examples / "tree.py"], variables),
+        Job("Julia", julia(examples / "tree.jl"), variables, lacking("julia")),
+    ]
+    return run_jobs(jobs, 1, verbose=True)
+
+
+def generate(options: argparse.Namespace) -> bool:
+    """rewrite the generated files from the headers"""
+    need_pinned()
+    return subprocess.call([sys.executable, "bindings-gen/generate.py"], cwd=ROOT) == 0
+
+
+def bundle(options: argparse.Namespace) -> bool:
+    """copy into .bundle what --offline needs on a machine with no network"""
+    need_pinned()
+    shutil.rmtree(BUNDLE, ignore_errors=True)
+    for pattern in BUNDLED:
+        for file in ENV.glob(pattern):
+            copy = BUNDLE / file.relative_to(ENV)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, copy)
+    print("Take .bundle along with the checkout, and run ./dev test --offline there.")
+    return True
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev", description="Builds, tests and demonstrates usmcl.")
+    parser.set_defaults(offline=False)
+    commands = parser.add_subparsers(required=True, metavar="command")
+
+    def add(run: Callable[[argparse.Namespace], bool]) -> argparse.ArgumentParser:
+        command = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+        command.set_defaults(run=run)
+        return command
+
+    demoing, testing, linting = add(demo), add(test), add(lint)
+    add(generate)
+    add(bundle)
+    for command in demoing, testing:
+        command.add_argument("--offline", action="store_true", help="install nothing; use .bundle")
+    for command in testing, linting:
+        command.add_argument("patterns", nargs="*", help="parts of jobs' names, such as c:intel")
+    testing.add_argument("--list", action="store_true", help="name the jobs, and run none")
+    testing.add_argument("-v", "--verbose", action="store_true", help="show every job's output")
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    arguments = parse()
+    activate(arguments.offline)
+    sys.exit(not arguments.run(arguments))

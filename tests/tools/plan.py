@@ -1,0 +1,130 @@
+"""Which tests run on which drivers."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jobs import ROOT, Job
+from machine import (
+    ASAN,
+    DRIVERS,
+    MAIN,
+    NOT_PINNED,
+    OFFLINE,
+    TSAN,
+    Build,
+    Suite,
+    julia,
+    lacking,
+    own_vendors,
+    vendors,
+)
+
+
+class Configuration(NamedTuple):
+    drivers: str
+    labels: str  # of the C suites that run on it; tests/CMakeLists.txt explains them
+    provider: str = ""
+    strict: str = ""  # the strict layer's settings
+
+
+CONFIGURATIONS = {
+    "pocl": Configuration("pocl", "matrix drivers usm once"),
+    "pocl-svm": Configuration("pocl", "matrix", "svm"),
+    "pocl-buffer": Configuration("pocl", "matrix", "buffer"),
+    "intel": Configuration("intel", "matrix drivers usm"),
+    "intel-svm": Configuration("intel", "matrix", "svm"),
+    "intel-buffer": Configuration("intel", "matrix", "buffer"),
+    "pocl3": Configuration("pocl3", "matrix drivers"),
+    "pocl3-buffer": Configuration("pocl3", "matrix", "buffer"),
+    "oclgrind": Configuration("oclgrind", "matrix drivers"),
+    "both": Configuration("pocl intel", "both"),
+    "strict-usm": Configuration("pocl", "matrix", strict="device=pocl"),
+    "strict-svm": Configuration("pocl", "matrix", strict="hide=usm,hide=fine-svm,hide=addresses"),
+    "strict-nvidia": Configuration("pocl", "matrix", strict="device=nvidia"),
+    "strict-discrete": Configuration("pocl", "matrix", strict="device=discrete"),
+}
+
+# Between them, these reach every provider, and both ways of sharing memory.
+SANITIZED = ["pocl", "pocl-buffer", "strict-svm", "strict-nvidia", "both"]
+PYTHON = ["pocl", "intel", "strict-nvidia", "oclgrind"]
+JULIA = ["pocl", "intel"]
+EXAMPLES = ["pocl", "intel", "pocl3"]
+
+SUPPRESSIONS = ROOT / "tests/tools"
+SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    "LSAN_OPTIONS": f"suppressions={SUPPRESSIONS / 'leaks.supp'}:print_suppressions=0",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+    "TSAN_OPTIONS": f"suppressions={SUPPRESSIONS / 'races.supp'}:allocator_may_return_null=1",
+}
+
+
+def vendors_of(drivers: str) -> str:
+    return vendors(drivers.replace(" ", "-"), [DRIVERS[name].library for name in drivers.split()])
+
+
+def place(job: Job, name: str, build: Build) -> Job:
+    """Makes a job run on a configuration, whatever the caller's own variables select."""
+    configuration = CONFIGURATIONS[name]
+    variables = {"OCL_ICD_VENDORS": vendors_of(configuration.drivers)}
+    if configuration.provider:
+        variables["USMCL_PROVIDER"] = configuration.provider
+    if configuration.strict:
+        variables |= {"OPENCL_LAYERS": str(build.layer), "USMCL_STRICT": configuration.strict}
+    if build.sanitize:
+        variables |= SANITIZER_OPTIONS
+    job.name += f":{name}"
+    job.variables = {**variables, **job.variables}
+    for driver in configuration.drivers.split():
+        if not DRIVERS[driver].library:
+            job.lacks = DRIVERS[driver].title
+    return job
+
+
+def c_job(group: str, suite: Suite, *words: str) -> Job:
+    return Job(f"{group}:{suite.name}", [*suite.command, *words], suite.variables, folder=suite.folder)
+
+
+def c_jobs(build: Build, suites: Sequence[Suite]) -> Iterator[Job]:
+    for name in CONFIGURATIONS if build == MAIN else SANITIZED:
+        for suite in suites:
+            if not set(suite.labels) & set(CONFIGURATIONS[name].labels.split()):
+                continue
+            if build != TSAN:
+                yield place(c_job("asan" if build == ASAN else "c", suite), name, build)
+            elif "threads" in suite.labels:
+                yield place(c_job("tsan", suite, "thread"), name, build)
+
+
+def pytest_job(name: str, folder: str | Path, variables: Mapping[str, str], lacks: str = "") -> Job:
+    command = [sys.executable, "-m", "pytest", "-rfEs", "-p", "no:cacheprovider", folder]
+    return Job(name, command, variables, lacks)
+
+
+def language_jobs() -> Iterator[Job]:
+    variables = MAIN.variables
+    if not NOT_PINNED:
+        variables |= {"USMCL_TEST_BOTH": vendors_of("pocl intel"), "USMCL_TEST_LAYER": str(MAIN.layer)}
+    for name in JULIA:
+        command = julia("-t", "4", "bindings/julia/test/runtests.jl")
+        yield place(Job("julia", command, variables, lacking("julia")), name, MAIN)
+    for name in PYTHON:
+        yield place(pytest_job("python", "tests/python", variables), name, MAIN)
+    for name in EXAMPLES:
+        yield place(pytest_job("examples", "tests/examples", variables), name, MAIN)
+    yield pytest_job("generator", "tests/generator", variables, NOT_PINNED)
+    yield pytest_job("tools", "tests/tools", {})
+
+
+def jobs_of(build: Build, suites: Sequence[Suite]) -> list[Job]:
+    """The tests that need a build, the slowest first."""
+    if build == OFFLINE:
+        variables = {**build.variables, "OCL_ICD_VENDORS": own_vendors()}
+        jobs = [c_job("c", suite) for suite in suites if {"matrix", "drivers"} & set(suite.labels)]
+        jobs += [pytest_job(name, f"tests/{name}", {}) for name in ("python", "examples")]
+        for job in jobs:
+            job.variables = {**variables, **job.variables}
+        return jobs
+    return [*(language_jobs() if build == MAIN else []), *c_jobs(build, suites)]
