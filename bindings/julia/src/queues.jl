@@ -42,9 +42,11 @@ release(event::Event) =
 
 """
     mark(queue::USMCL.Queue) -> Event
+    mark(ctx::Context) -> Event
 
-An event that completes after everything that is now on the queue.
+An event that completes after everything that is now on the queue, or on all the context's queues.
 """
+Base.mark(ctx::Context) = own_event(result(Native.usmcl_context_mark, C_NULL, Own(ctx)))
 Base.mark(queue::Queue) = own_event(result(Native.usmcl_queue_mark, C_NULL, Own(queue)))
 
 # ---- The keywords `queue` and `after` ----
@@ -70,20 +72,25 @@ end
 
 # ---- Waits ----
 
-const FIRST_SLICE_NS = 20_000_000
+const SLICE_NS = 20_000_000
 
-# Waits in slices, so that the thread's other tasks and Ctrl-C get a turn. Each slice also covers what was
-# queued since the last, so they grow: else a task that keeps queueing could hold the wait for ever.
-function wait_for(call::F, object::Object, timeout::Real) where {F}
+wait_slice(ctx::Context, ns::Int64) = Native.usmcl_context_wait(Own(ctx), ns)
+wait_slice(queue::Queue, ns::Int64) = Native.usmcl_queue_wait(Own(queue), ns)
+wait_slice(event::Event, ns::Int64) = Native.usmcl_event_wait(Own(event), ns)
+
+# Waits in slices, so that the thread's other tasks and Ctrl-C get a turn.
+function wait_for(object::Union{Context,Queue,Event}, timeout::Float64)
     timeout >= 0 || refuse(Native.USMCL_ERROR_VALUE, "timeout must be 0 or more seconds, not ", timeout)
-    start, slice = time_ns(), FIRST_SLICE_NS
-    while true
-        left = max(timeout * 1e9 - (time_ns() - start), 0.0)
-        status = call(Own(object), ceil(Int64, min(left, slice)))
-        (status != Native.USMCL_ERROR_TIMEOUT || left <= slice) && (check(status); break)
-        slice += slice ÷ 8
+    start = time_ns()
+    left = timeout * 1e9
+    while (status = wait_slice(object, ceil(Int64, min(left, SLICE_NS)))) == Native.USMCL_ERROR_TIMEOUT
+        left = timeout * 1e9 - (time_ns() - start)
+        left > 0 || refuse(status, "the timeout of ", timeout, " s passed; the work goes on")
+        # Or else the wait would chase the commands that other tasks queue meanwhile.
+        object = object isa Event ? object : mark(object)
         yield()
     end
+    check(status)
     drop_finished_copies()
     return
 end
@@ -95,15 +102,14 @@ end
 Wait for the commands on all of a context's queues, or on one queue. It throws a [`USMCL.Error`](@ref) if
 one of them failed or if `timeout` seconds pass. Other tasks and the collector run meanwhile.
 """
-finish(ctx::Context; timeout::Real = Inf) = wait_for(Native.usmcl_context_wait, ctx, timeout)
-finish(queue::Queue; timeout::Real = Inf) = wait_for(Native.usmcl_queue_wait, queue, timeout)
+finish(object::Union{Context,Queue}; timeout::Real = Inf) = wait_for(object, Float64(timeout))
 
 """
     wait(event::USMCL.Event; timeout = Inf)
 
 Like [`finish`](@ref), for one command and those before it on its queue.
 """
-Base.wait(event::Event; timeout::Real = Inf) = wait_for(Native.usmcl_event_wait, event, timeout)
+Base.wait(event::Event; timeout::Real = Inf) = wait_for(event, Float64(timeout))
 
 """
     isready(event::USMCL.Event) -> Bool

@@ -1,0 +1,113 @@
+# USMArray as an AbstractArray. Expected values come from Array.
+
+const MATRIX = reshape(collect(Int32, 1:12), 3, 4)
+
+@testset "$kind memory: copies keep the values and the shape" for kind in KINDS
+    a = USMArray(ctx, MATRIX; kind)
+    @test (a.kind, a.context, size(a), sizeof(a), strides(a)) == (kind, ctx, (3, 4), 48, (1, 3))
+    @test Array(a) == collect(a) == convert(Array, a) == MATRIX
+    @test Array{Float32}(a) isa Matrix{Float32} && Array{Float32}(a) == MATRIX
+    for twin in (copy(a), deepcopy(a), copyto!(similar(a), a))
+        @test twin.kind === kind && pointer(twin) != pointer(a) && Array(twin) == MATRIX
+    end
+    @test similar(a, Float32, 5) isa USMArray{Float32,1}
+    @test similar(a, String) isa Matrix{String}
+    @test Array(fill!(a, 7.0)) == fill(7, 3, 4)
+    @test Array(a .= 8) == fill(8, 3, 4)
+end
+
+@testset "sources of any layout and number type are converted" begin
+    for source in (permutedims(MATRIX), MATRIX', view(MATRIX, 1:2, :), view(MATRIX, 12:-1:1), 1:3,
+                   fill(Int32(5)))
+        @test Array(USMArray{Int32}(ctx, source)) == source
+    end
+    @test Array(copyto!(zeros(ctx, Float32, 4), 1:3)) == [1, 2, 3, 0]
+    @test Array(USMArray{Float32}(ctx, USMArray(ctx, MATRIX))) == MATRIX
+    @test_throws InexactError USMArray{Int32}(ctx, [1.5])
+end
+
+@testset "copyto! takes offsets and strided destinations" begin
+    a = USMArray(ctx, Int32[1, 2, 3, 4])
+    @test Array(copyto!(copy(a), 2, Int32[7, 8, 9], 2, 2)) == [1, 8, 9, 4]
+    @test copyto!(zeros(Int32, 4), 3, a, 1, 2) == [0, 0, 1, 2]
+    @test parent(copyto!(view(zeros(Int32, 8), 1:2:8), a)) == [1, 0, 2, 0, 3, 0, 4, 0]
+    @test_throws BoundsError copyto!(zeros(Int32, 3), a)
+    @test_throws BoundsError copyto!(zeros(Int32, 4), 1, a, 0, 2)
+    @test_throws ArgumentError copyto!(zeros(Int32, 4), 1, a, 1, -1)
+end
+
+@testset "a fill repeats an element of any size at any offset" begin
+    a = fill!(USMArray{NTuple{3,UInt8}}(ctx, undef, 5), (0, 0, 0))
+    fill!(view(a, 2:4), (1, 2, 3))
+    @test Array(a) == [(0, 0, 0); fill((1, 2, 3), 3); (0, 0, 0)]
+end
+
+@testset "a contiguous view at $indices shares the memory" for indices in
+        ((2:5,), (:,), (:, 2), (:, 2:3), (2:3, 4), (2, 2), (3:2,))
+    a, expected = USMArray(ctx, MATRIX), copy(MATRIX)
+    part = view(a, indices...)
+    @test part isa USMArray && Array(part) == view(MATRIX, indices...)
+    fill!(part, 0)
+    fill!(view(expected, indices...), 0)
+    @test Array(a) == expected
+end
+
+@testset "indexing by a range copies, in device memory too" begin
+    a = USMArray(ctx, MATRIX)
+    column = a[:, 2]
+    a[:, 2] = [0, 0, 0]
+    a[1:2] = column[2:3]
+    @test Array(column) == 4:6
+    @test Array(a)[1:6] == [5, 6, 3, 0, 0, 0]
+    @test_throws DimensionMismatch a[1:2] = [1, 2, 3]
+    @test_throws BoundsError a[:, 5]
+    @test_throws BoundsError view(a, 12:13)
+end
+
+@testset "reshape shares the memory" begin
+    a = USMArray(ctx, MATRIX)
+    @test pointer(vec(a)) == pointer(a) && Array(reshape(a, 2, :)) == reshape(MATRIX, 2, :)
+    @test Base.mightalias(a, vec(a)) && !Base.mightalias(a, copy(a))
+    @test_throws DimensionMismatch reshape(a, 5)
+    @refused reshape(a, -3, -4) "negative"
+end
+
+@testset "device memory refuses scalar indexing, and says what to call" begin
+    a = USMArray(ctx, MATRIX)
+    @refused a[1] "device memory" "Array(a)"
+    @refused (a[1, 2] = 0) "device memory" "copyto!"
+    @refused sum(a) "device memory"
+    @refused unsafe_wrap(Array, a) "device memory" ":shared"
+end
+
+@testset "indexing $kind memory sees what kernels wrote, and they see it" for kind in VISIBLE
+    a = USMArray(ctx, MATRIX; kind)
+    gated(ctx) do open
+        prog.add(a, 10; size = 12)
+        Timer(_ -> open(), 0.01)
+        @test a[2, 3] == 18
+    end
+    a[1] = 100
+    prog.add(a, 1; size = 12)
+    @test (a[1], sum(a), view(a, 1, :)[2]) == (101, 299, 15)
+    @test_throws BoundsError a[13]
+    unsafe_wrap(Array, a)[2] = 50
+    prog.add(a, 1; size = 12)
+    @test unsafe_wrap(Array, a)[2] == 51 && pointer(unsafe_wrap(Array, a)) == pointer(a)
+end
+
+@testset "an array prints its kind and its values, as an Array does" begin
+    shown(x) = repr(MIME("text/plain"), x; context = (:limit => true, :displaysize => (12, 60)))
+    body(x) = split(shown(x), '\n'; limit = 2)[2]
+    a = USMArray(ctx, MATRIX)
+    @test startswith(shown(a), r"3×4 (USMCL\.)?USMArray\{Int32, 2\} in device memory:")
+    @test body(a) == body(MATRIX) && repr(a) == repr(MATRIX)
+    long = reshape(collect(Int32, 1:10^6), 1000, :)
+    @test body(USMArray(ctx, long)) == body(long)
+    free(a)
+    @test endswith(shown(a), "freed") && endswith(repr(a), "freed")
+end
+
+@testset "no method is ambiguous" begin
+    @test isempty(detect_ambiguities(USMCL; recursive = true))
+end

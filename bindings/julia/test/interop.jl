@@ -1,0 +1,89 @@
+# Raw handles in both directions, and other people's memory and work.
+
+@testset "every object lends its OpenCL object" begin
+    queue = Queue(ctx)
+    event = mark(queue)
+    @test OpenCL.info(String, :platform_name, ctx.platform_handle) == ctx.device.platform
+    @test strip(OpenCL.info(String, :device_name, ctx.device_handle)) == ctx.device.name
+    @test OpenCL.info(Ptr{Cvoid}, :context_device, ctx.handle) == ctx.device_handle
+    @test OpenCL.info(Ptr{Cvoid}, :queue_context, queue) == ctx.handle
+    @test OpenCL.info(Ptr{Cvoid}, :event_queue, event) == queue.handle
+    @test OpenCL.info(Ptr{Cvoid}, :program_context, prog.handle) == ctx.handle
+    @test OpenCL.info(String, :kernel_name, prog.saxpy.handle) == "saxpy"
+end
+
+@testset "a context and a queue made by plain ccalls outlive their maker's references" begin
+    raw_context = OpenCL.create_context(ctx.device_handle)
+    raw_queue = OpenCL.create_queue(raw_context, ctx.device_handle)
+    adopted = Context(raw_context)
+    queue = Queue(adopted, raw_queue)
+    OpenCL.release_queue(raw_queue)
+    OpenCL.release_context(raw_context)
+    @test (adopted.handle, queue.handle, adopted.device) == (raw_context, raw_queue, ctx.device)
+    a = USMArray(adopted, Int32[1, 2])
+    build(adopted, SOURCE).add(a, 1; size = 2, queue)
+    @test Array(a) == [2, 3]
+end
+
+@testset "releasing what was adopted restores the reference counts" begin
+    raw_context = OpenCL.create_context(ctx.device_handle)
+    raw_queue = OpenCL.create_queue(raw_context, ctx.device_handle)
+    counts() = (OpenCL.info(UInt32, :context_references, raw_context),
+                OpenCL.info(UInt32, :queue_references, raw_queue))
+    before = counts()
+    adopted = Context(raw_context, ctx.device_handle)
+    queue = Queue(adopted, raw_queue)
+    @test all(counts() .> before)
+    release(adopted)
+    release(queue)
+    @test timedwait(() -> counts() == before, 10; pollint = 0.01) === :ok
+    @refused Queue(ctx, raw_queue) "context"
+    @refused Context(C_NULL) "NULL"
+    OpenCL.release_queue(raw_queue)
+    OpenCL.release_context(raw_context)
+end
+
+if needs(isodd(OpenCL.info(UInt64, :queue_properties, ctx.device_handle)), "out-of-order queues")
+    @testset "an out-of-order queue is refused" begin
+        raw_queue = OpenCL.create_queue(ctx, ctx.device_handle; out_of_order = true)
+        @refused Queue(ctx, raw_queue) "out-of-order"
+        OpenCL.release_queue(raw_queue)
+    end
+end
+
+@testset "frees and waits cover other people's work on a shared queue" begin
+    own = Context()
+    a = zeros(own, Int32, 100)
+    gated(own) do _
+        free(a)
+        @test stats(own).pending_bytes >= 400
+        @refused finish(own; timeout = 0.01) "TIMEOUT"
+    end
+    finish(own)
+    @test stats(own).pending_bytes == 0
+end
+
+if needs(has_usm(), "USM")
+    @testset "USM that other code allocated is described, copied and launched on" begin
+        raw = OpenCL.shared_alloc(ctx, 16)
+        info = pointer_info(ctx, raw + 4)
+        @test (info.kind, info.base, info.size) == (:shared, raw, 16)
+        a = unsafe_wrap(USMArray, ctx, Ptr{Int32}(raw), (2, 2))
+        copyto!(a, 1:4)
+        prog.add(a, 1; size = 4)
+        prog.add(Ptr{Int32}(raw), 1; size = 1)
+        @test a.kind === :shared && Array(a) == unsafe_wrap(Array, a) == [3 4; 3 5]
+        @refused free(a) "other code"
+        OpenCL.usm_free(ctx, raw)
+    end
+end
+
+@testset "a pointer to Julia's own memory works where the device reaches system memory" begin
+    host = Int32[1, 2]
+    GC.@preserve host if :basic in ctx.device.system_access
+        wait(launch(prog.add, pointer(host), 1; size = 2))
+        @test host == [2, 3]
+    else
+        @refused prog.add(pointer(host), 1; size = 2) "add" "'a'"
+    end
+end

@@ -1,0 +1,75 @@
+# Under the strict layer: capped memory, held work and failing commands.
+
+using USMCL, Test
+
+include("../asserts.jl")
+
+const layer = ENV["OPENCL_LAYERS"]
+strict_set(settings) = @ccall layer.strict_set(settings::Cstring)::Cvoid
+strict_count(what) = @ccall layer.strict_count(what::Cstring)::Int64
+
+const ctx = Context()
+const prog = build(ctx, "kernel void add(global int *a) { a[get_global_id(0)] += 1; }")
+const counter = zeros(ctx, Int32, 1)
+const MiB = 2^20
+
+@testset "events that are dropped go back to the driver" begin
+    in_task(() -> foreach(_ -> launch(prog.add, counter; size = 1), 1:5000))
+    finish(ctx)
+    @test strict_count("events") >= 1
+    GC.gc()
+    @test strict_count("events") == 0
+    @test Array(counter) == [5000]
+end
+
+@testset "a failed command shows at the next wait, though a copy was polled first" begin
+    strict_set("fail-command=1")
+    failed = copy_async!(counter, Int32[1])
+    @test timedwait(() -> isready(failed), 60; pollint = 0.001) === :ok
+    copy_async!(counter, Int32[2])
+    @refused finish(ctx) "CL_" "copy"
+    @test Array(fill!(counter, 3)) == [3]
+end
+
+@testset "a blocked call lets the collector run on other threads" begin
+    strict_set("hold=all")
+    prog.add(counter; size = 1)
+    entered = Threads.Atomic{Bool}(false)
+    waiter = Threads.@spawn begin
+        entered[] = true
+        USMCL.Native.usmcl_context_wait(USMCL.Own(ctx), USMCL.Native.USMCL_FOREVER)
+    end
+    timedwait(() -> entered[], 60; pollint = 0.1)
+    GC.gc()
+    @test !istaskdone(waiter)
+    strict_set("hold=none")
+    @test fetch(waiter) == 0
+end
+
+strict_set("cap=$(strict_count("bytes") + 40MiB)")
+
+@testset "when memory is short, the collector runs, also for old arrays" begin
+    held = Any[in_task(() -> USMArray{UInt8}(ctx, undef, 30MiB))]
+    foreach(_ -> GC.gc(false), 1:2)
+    empty!(held)
+    free(USMArray{UInt8}(ctx, undef, 30MiB))
+    @test live(ctx) == 1
+end
+
+@testset "it does so even if a build has it switched off just then" begin
+    in_task(() -> (USMArray{UInt8}(ctx, undef, 30MiB); nothing))
+    building = Threads.Atomic{Bool}(false)
+    builder = Threads.@spawn USMCL.driver_call(() -> (building[] = true; Libc.systemsleep(0.5)))
+    timedwait(() -> building[], 60; pollint = 0.001)
+    free(USMArray{UInt8}(ctx, undef, 30MiB))
+    @test live(ctx) == 1
+    wait(builder)
+end
+
+@testset "what is reachable gives a clear error, and nothing is lost" begin
+    kept = fill!(USMArray{UInt8}(ctx, undef, 30MiB), 9)
+    @refused USMArray{UInt8}(ctx, undef, 31MiB) "OUT_OF_MEMORY" r"31(\.0)? MiB|32505856"
+    @test Array(kept[end:end]) == [9]
+end
+
+println("passed")

@@ -1,0 +1,26 @@
+# Several threads at once. Start Julia with `-t 4`.
+
+@testset "one kernel object launched from 8 tasks gives each its own result" begin
+    program = build(ctx, USMCL.binary(prog); format = :binary)
+    results = map(1:8) do amount
+        Threads.@spawn begin
+            a, queue = zeros(ctx, Int32, 64), Queue(ctx)
+            foreach(_ -> program.add(a, Int32(amount); size = 64, queue), 1:100)
+            (program.add, Array(a))
+        end
+    end
+    for (amount, (kernel, values)) in enumerate(fetch.(results))
+        @test kernel === program.add && values == fill(100amount, 64)
+    end
+end
+
+@testset "each task gets the message of its own failure" begin
+    tasks = map(1:8) do task
+        Threads.@spawn all(1:50) do round
+            yield()
+            name = "missing_$(task)_$(round)_"
+            occursin(name, failure_of(() -> prog[name]))
+        end
+    end
+    @test all(fetch, tasks)
+end
