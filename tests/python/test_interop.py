@@ -6,7 +6,7 @@ import weakref
 import numpy as np
 import pytest
 import usmcl
-from support import SOURCE, Gate, cl, fails, need, need_extension
+from support import SOURCE, Gate, cl, fails, need_extension
 
 CL_QUEUE_CONTEXT, CL_QUEUE_DEVICE, CL_QUEUE_REFERENCE_COUNT = 0x1090, 0x1091, 0x1092
 CL_CONTEXT_REFERENCE_COUNT, CL_DEVICE_PLATFORM, CL_DEVICE_QUEUE_PROPERTIES = 0x1080, 0x1031, 0x102A

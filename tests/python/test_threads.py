@@ -122,6 +122,25 @@ def test_ctrl_c_interrupts_a_wait_and_leaves_the_context_usable(
     assert x.get().tolist() == [1] * 4
 
 
+@pytest.mark.parametrize("whole_context", [True, False])
+def test_work_queued_during_a_long_wait_does_not_prolong_it(
+    ctx, background, monkeypatch, whole_context
+):
+    event_wait, later = _library.lib.usmcl_event_wait, []
+
+    def queue_more_work_between_slices(handle, timeout_ns):
+        if not later:
+            later.append(Gate(ctx))
+            first.open()
+        return event_wait(handle, timeout_ns)
+
+    monkeypatch.setattr(_library.lib, "usmcl_event_wait", queue_more_work_between_slices)
+    first = Gate(ctx)
+    (ctx if whole_context else first.queue).finish()
+    with later[0]:
+        assert not first.is_closed
+
+
 def test_finalizers_run_no_python_code_that_could_swallow_a_ctrl_c(fresh):
     things = [fresh.empty(1), fresh.queue(), fresh.queue().mark()]
     calls = []
@@ -136,7 +155,8 @@ def test_pythons_signal_handlers_survive_opening_a_driver_and_building(run):
     run("""
         import signal, usmcl
         from support import SOURCE
-        numbers, seen = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2], []
+        numbers = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2]
+        seen = []
         for number in numbers:
             signal.signal(number, lambda number, frame: seen.append(number))
         ctx = usmcl.Context()

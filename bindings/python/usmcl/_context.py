@@ -159,7 +159,7 @@ class Context(Object):
 
     def finish(self, timeout: float | None = None) -> None:
         """Waits for the commands queued so far on all queues, for at most `timeout` seconds."""
-        wait(lib.usmcl_context_wait, self._handle, timeout)
+        wait(lib.usmcl_context_wait, self._handle, timeout, lib.usmcl_context_mark)
 
     # Memory
 

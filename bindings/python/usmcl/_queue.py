@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import ctypes
+import math
 import numbers
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -23,20 +24,33 @@ _SLICE_NS = 50_000_000
 _SWEEP_MISSES = 8
 
 
-def wait(function: Callable[[Handle, int], int], handle: Handle, timeout: float | None) -> None:
-    """Calls one of the library's timed waits until it ends, or `timeout` seconds have passed."""
-    if timeout is None:
-        while (status := function(handle, _SLICE_NS)) == c.USMCL_ERROR_TIMEOUT:
-            pass
-    else:
-        if not isinstance(timeout, numbers.Real):
-            raise wrong_type("timeout", "a number of seconds or None", timeout)
-        if not (left := float(timeout)) >= 0:
-            raise wrong_value(f"timeout must be 0 or more seconds, not {timeout}")
-        deadline = time.monotonic() + left
-        while (status := function(handle, int(min(left * 1e9, _SLICE_NS)))) == c.USMCL_ERROR_TIMEOUT:
-            if (left := deadline - time.monotonic()) <= 0:
-                raise error(status, f"the work did not end within {timeout} s; it is still running")
+def _seconds(timeout: object) -> float:
+    if not isinstance(timeout, numbers.Real):
+        raise wrong_type("timeout", "a number of seconds or None", timeout)
+    if not float(timeout) >= 0:
+        raise wrong_value(f"timeout must be 0 or more seconds, not {timeout}")
+    return float(timeout)
+
+
+def wait(
+    function: Callable[[Handle, int], int],
+    handle: Handle,
+    timeout: float | None,
+    mark: Callable[[Handle, object], int] | None = None,
+) -> None:
+    """Calls one of the library's timed waits until it ends, or `timeout` seconds have passed.
+
+    Each call covers the work queued by then, so a busy thread could keep it going for ever. After
+    the first, `mark` therefore gives an event to wait for instead."""
+    left = math.inf if timeout is None else _seconds(timeout)
+    deadline = time.monotonic() + left
+    while (status := function(handle, int(min(left * 1e9, _SLICE_NS)))) == c.USMCL_ERROR_TIMEOUT:
+        if (left := deadline - time.monotonic()) <= 0:
+            raise error(status, f"the work did not end within {timeout} s; it is still running")
+        if mark:
+            event = Handle()
+            check(mark(handle, byref(event)))
+            function, handle, mark = lib.usmcl_event_wait, event, None
     check(status)
     if _in_flight:
         sweep()
@@ -56,9 +70,14 @@ class Event(Object):
     @property
     def done(self) -> bool:
         """Whether the command has ended. Only a wait reports a failure and makes its writes visible."""
+        if (ended := self._poll()) is None:
+            # A poll fails without a message; a wait says what is wrong.
+            check(lib.usmcl_event_wait(self._handle, 0))
+        return ended is not False
+
+    def _poll(self) -> bool | None:
         ended = ctypes.c_uint32()
-        check(lib.usmcl_event_poll(self._handle, byref(ended)))
-        return bool(ended.value)
+        return None if lib.usmcl_event_poll(self._handle, byref(ended)) else bool(ended.value)
 
     def wait(self, timeout: float | None = None) -> None:
         """Waits for the command, and those before it on its queue, for at most `timeout` seconds."""
@@ -78,10 +97,8 @@ class Event(Object):
         return nanoseconds.value / 1e9
 
     def __repr__(self) -> str:
-        try:
-            return f"<usmcl.Event {'done' if self.done else 'pending'}>"
-        except Exception:
-            return "<usmcl.Event>"
+        state = {True: "done", False: "pending", None: "lost"}[self._poll()]
+        return f"<usmcl.Event {state}>"
 
 
 After: TypeAlias = Event | Iterable[Event] | None
@@ -105,7 +122,7 @@ class Queue(Object):
 
     def finish(self, timeout: float | None = None) -> None:
         """Waits for the commands queued so far, for at most `timeout` seconds."""
-        wait(lib.usmcl_queue_wait, self._handle, timeout)
+        wait(lib.usmcl_queue_wait, self._handle, timeout, lib.usmcl_queue_mark)
 
     def release(self) -> None:
         """Lets go of the queue now, without waiting. Its commands still run."""
@@ -177,7 +194,7 @@ def sweep() -> None:
     misses = 0
     with contextlib.suppress(IndexError, ValueError):  # another thread got there first
         while misses < min(_SWEEP_MISSES, len(_in_flight)):
-            if (event := _in_flight[0]).done:
+            if (event := _in_flight[0])._poll():
                 event._host_memory = None
                 _in_flight.remove(event)
             else:
