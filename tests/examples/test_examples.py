@@ -2,6 +2,7 @@
 
 import bisect
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -61,3 +62,27 @@ def test_the_tree_gives_one_answer_in_every_language(language, ctx, keys_in_all_
     assert provider == f"provider: {ctx.kind_info('shared').provider}"
     assert answer.startswith(f"answer: {keys_in_all_ranges} keys in 500000 ranges")
     assert time.endswith(" ms")
+
+
+def test_the_snippets_of_the_c_guide_make_one_program(tmp_path):
+    snippets = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c.md").read_text(), re.DOTALL)
+    source = f"""
+        #include <stdio.h>
+        #include <usmcl.h>
+        #define check(call) if (call) return puts(usmcl_last_message())
+        int main(void) {{
+            usmcl_context ctx;
+            check(usmcl_context_create(NULL, &ctx));
+            {"".join(snippets)}
+        }}"""
+    library = os.environ["USMCL_LIBRARY"]
+    flags = [
+        "-std=c99",
+        "-Wall",
+        "-Werror",
+        f"-I{ROOT / 'abi/include'}",
+        f"-Wl,-rpath,{Path(library).parent}",
+    ]
+    (tmp_path / "guide.c").write_text(source)
+    subprocess.check_call(["cc", "guide.c", library, *flags], cwd=tmp_path)
+    assert subprocess.check_output([tmp_path / "a.out"], text=True, timeout=300) == "2\n"

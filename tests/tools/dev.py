@@ -116,6 +116,12 @@ def generate(options: argparse.Namespace) -> bool:
     return subprocess.call([sys.executable, "bindings-gen/generate.py"], cwd=ROOT) == 0
 
 
+def mutants(options: argparse.Namespace) -> bool:
+    """take each safety mechanism out in turn, and show that a test then fails"""
+    need_pinned()
+    return subprocess.call([sys.executable, "tests/mutants/run.py", *options.names], cwd=ROOT) == 0
+
+
 def bundle(options: argparse.Namespace) -> bool:
     """copy into .bundle what --offline needs on a machine with no network"""
     need_pinned()
@@ -141,6 +147,7 @@ def parse() -> argparse.Namespace:
 
     demoing, testing, linting = add(demo), add(test), add(lint)
     add(generate)
+    add(mutants).add_argument("names", nargs="*", help="the mutants to try; all by default")
     add(bundle)
     for command in demoing, testing:
         command.add_argument("--offline", action="store_true", help="install nothing; use .bundle")

@@ -42,6 +42,8 @@ CONFIGURATIONS = {
     "both": Configuration("pocl intel", "both"),
     "strict-usm": Configuration("pocl", "matrix", strict="device=pocl"),
     "strict-svm": Configuration("pocl", "matrix", strict="hide=usm,hide=fine-svm,hide=addresses"),
+    "strict-fine": Configuration("pocl", "matrix", strict="hide=usm,hide=addresses"),
+    "strict-buffer": Configuration("pocl", "matrix", strict="hide=usm,hide=svm"),
     "strict-nvidia": Configuration("pocl", "matrix", strict="device=nvidia"),
     "strict-discrete": Configuration("pocl", "matrix", strict="device=discrete"),
 }
@@ -99,7 +101,17 @@ def c_jobs(build: Build, suites: Sequence[Suite]) -> Iterator[Job]:
 
 
 def pytest_job(name: str, folder: str | Path, variables: Mapping[str, str], lacks: str = "") -> Job:
-    command = [sys.executable, "-m", "pytest", "-rfEs", "-p", "no:cacheprovider", folder]
+    # The strict layer aborts after its report, which pytest's usual capture would swallow.
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "--capture=sys",
+        "-rfEs",
+        "-p",
+        "no:cacheprovider",
+        folder,
+    ]
     return Job(name, command, variables, lacks)
 
 
