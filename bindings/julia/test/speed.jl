@@ -1,36 +1,6 @@
 # What speed rests on: launches that allocate nothing, and types that are inferred.
 
-module Compiled
-
-using USMCL
-
-Base.Experimental.@compiler_options compile = yes optimize = 2 infer = true
-
-triad(prog, a, b, c, n) = prog.triad(a, b, c, 2f0; size = n)
-vectors(prog, a, queue) = prog.vectors(a, (1, 2.5, 3), (4, 5); size = (1, 1), local_size = (1, 1), queue)
-by_value(prog, a) = prog.by_value(a, (count = Int32(1), scale = 2f0, offset = 3); size = 1, offset = 0)
-
-triad_bytes(prog, a, b, c) = (triad(prog, a, b, c, 1000); @allocated triad(prog, a, b, c, 1000))
-vectors_bytes(prog, a, queue) = (vectors(prog, a, queue); @allocated vectors(prog, a, queue))
-by_value_bytes(prog, a) = (by_value(prog, a); @allocated by_value(prog, a))
-
-const INFERRED = [
-    (a -> USMArray(a.context, [1f0]; kind = :shared)) => USMArray{Float32,1},
-    (a -> zeros(a.context, Int32, 2, 3)) => USMArray{Int32,2},
-    (a -> (similar(a), copy(a), Array(a), unsafe_wrap(Array, a))) =>
-        Tuple{USMArray{Float32,2},USMArray{Float32,2},Matrix{Float32},Matrix{Float32}},
-    (a -> (view(a, :, 1), reshape(a, :), a[2:3], a[1, 2], a.kind)) =>
-        Tuple{USMArray{Float32,1},USMArray{Float32,1},USMArray{Float32,1},Float32,Symbol},
-    (a -> launch(build(a.context, "").k, a, 1; size = 1)) => USMCL.Event,
-    (a -> (copy_async!(a, a), fill_async!(a, 1; after = mark(a.context.default_queue)))) =>
-        Tuple{USMCL.Event,USMCL.Event},
-    (a -> (pointer_info(a.context, pointer(a)).kind, USMCL.stats(a.context).live_bytes)) =>
-        Tuple{Symbol,Int},
-    (a -> (a.context.handle, a.context.device, build(a.context, "").k.handle)) =>
-        Tuple{Ptr{Cvoid},USMCL.Device,Ptr{Cvoid}},
-]
-
-end
+const Compiled = Base.include(Main, joinpath(@__DIR__, "compiled.jl"))
 
 @testset "a queued launch allocates nothing" begin
     a, b, c = [USMArray(ctx, fill(value, 1000)) for value in (0f0, 1f0, 3f0)]

@@ -10,11 +10,10 @@ const ctx = Context("custom")
     @test ctx.device.built_ins == ["strict.ramp.$(n)d" for n in 1:3]
     kernel = build(ctx, ctx.device.built_ins; format = :built_in)["strict.ramp.2d"]
     out = zeros(ctx, UInt32, 3, 2)
-    kernel(out; size = (3, 2))
-    @test vec(Array(out)) == 0:5
-    width, height, depth = USMCL.max_size(kernel)
-    @test depth == 1
-    @refused kernel(out; size = (width + 1, 1)) "$(width + 1)" "$width"
+    kernel(out, UInt32(10); size = (3, 2))
+    @test vec(Array(out)) == 10:15
+    @test USMCL.max_size(kernel) == (128, 64, 1)
+    @refused kernel(out, UInt32(0); size = (129, 1)) "129" "128"
 end
 
 println("passed")
