@@ -4,7 +4,7 @@
 
 static const struct {
     const char *platform; /* the start of its name */
-    uint32_t type; /* 0 is any */
+    uint32_t type;        /* 0 is any */
     uint64_t quirks;
 } table[] = {
     /* Intel's CPU runtime, 2025.3 and 2026.2: an initial-placement flag gives CL_INVALID_PROPERTY, a

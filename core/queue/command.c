@@ -41,8 +41,11 @@ int32_t ucl_command_begin(struct ucl_command *command, struct ucl_timeline *time
         pthread_mutex_unlock(&timeline->lock);
         return status;
     }
-    *command = (struct ucl_command){
-        .timeline = timeline, .queue = queue, .order = order, .label = label, .number = ++timeline->issued};
+    *command = (struct ucl_command){.timeline = timeline,
+                                    .queue = queue,
+                                    .order = order,
+                                    .label = label,
+                                    .number = ++timeline->issued};
     return 0;
 }
 

@@ -66,7 +66,8 @@ int32_t ucl_timeline_reap(struct ucl_timeline *timeline) {
         if (queue->count && ucl_queue_flight(queue, 0)->number <= retired)
             retired = ucl_queue_flight(queue, 0)->number - 1;
         if (!queue->count && !queue->users) {
-            note_failure(timeline->service, queue->failure, queue->failure_number, queue->failure_label);
+            note_failure(timeline->service, queue->failure, queue->failure_number,
+                         queue->failure_label);
             ucl_queue_close(queue);
         }
     }

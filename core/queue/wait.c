@@ -48,7 +48,8 @@ static int32_t poll_event(cl_event event, int64_t start, int64_t timeout_ns) {
     }
 }
 
-int32_t ucl_settle(struct ucl_timeline *timeline, uint64_t serial, uint64_t number, int64_t timeout_ns) {
+int32_t ucl_settle(struct ucl_timeline *timeline, uint64_t serial, uint64_t number,
+                   int64_t timeout_ns) {
     /* A caller may free what a command uses once we return, so a hiccup must not end the wait. */
     enum { RETRIES = 2 };
     int64_t start = timeout_ns < 0 ? 0 : now();
@@ -102,7 +103,8 @@ static int64_t allow_for_fence(int64_t timeout_ns, bool fenced) {
 int32_t ucl_timeline_wait(struct ucl_timeline *timeline, int64_t timeout_ns) {
     uint64_t number = 0;
     UCL_TRY(ucl_timeline_fence(timeline, &number));
-    return ucl_wait(timeline, UCL_ALL_QUEUES, number, allow_for_fence(timeout_ns, timeline->lent_queues));
+    return ucl_wait(timeline, UCL_ALL_QUEUES, number,
+                    allow_for_fence(timeout_ns, timeline->lent_queues));
 }
 
 int32_t ucl_queue_wait(struct ucl_queue *queue, int64_t timeout_ns) {

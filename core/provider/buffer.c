@@ -1,0 +1,219 @@
+/* The provider on plain cl_mem buffers. */
+#include "provider/probe.h"
+#include "support/number.h"
+#include <sys/mman.h>
+
+/* What a region's address is. */
+enum style {
+    MADE_UP,  /* inaccessible host addresses that stand for the buffer */
+    EXPOSED,  /* the device's, from cl_ext_buffer_device_address */
+    PROBED,   /* the device's, as a kernel saw it */
+    PINNED,   /* the buffer's lasting mapping, which kernels reach too */
+    IN_PLACE, /* host memory that the buffer uses as it is */
+    SHADOW,   /* host memory that holds a copy of the buffer while the host has access */
+};
+
+static int32_t buffer_open(struct ucl_supply *supply) {
+    if (!supply->all->buffers)
+        UCL_TRY(ucl_buffers_open(supply->all));
+    const struct ucl_buffers *buffers = supply->all->buffers;
+    if (supply->kind == USMCL_KIND_DEVICE)
+        supply->style = buffers->set_address ? EXPOSED : buffers->fixed_addresses ? PROBED : MADE_UP;
+    else if (buffers->host_pointer_in_place)
+        supply->style = IN_PLACE;
+    else if (supply->kind == USMCL_KIND_SHARED)
+        supply->style = SHADOW;
+    else if (buffers->pinned_reachable)
+        supply->style = PINNED;
+    else
+        return ucl_fail(USMCL_ERROR_UNSUPPORTED, "kernels are not known to reach a buffer in host RAM");
+
+    if (supply->style == EXPOSED || (supply->style == IN_PLACE && buffers->set_address))
+        supply->list = CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT;
+    if (supply->list || supply->style == PROBED || supply->style == PINNED)
+        supply->features = USMCL_FEATURE_STORABLE;
+    else
+        supply->argument_alignment = (uint32_t)supply->all->device->base_alignment;
+    if (supply->style == SHADOW)
+        supply->features = USMCL_FEATURE_MAPPED | USMCL_FEATURE_PREFETCH;
+    return 0;
+}
+
+/* Host-visible styles are plain host memory to other providers. */
+static int buffer_rank(const struct ucl_region *region) {
+    return region->supply->style == PINNED || region->supply->style == IN_PLACE ? 0 : 3;
+}
+
+static int32_t reserve(struct ucl_region *region, int protection) {
+    void *pages = mmap(NULL, region->size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return ucl_fail_memory();
+    region->origin = pages;
+    region->reserved = true;
+    return 0;
+}
+
+/* Keeps the host from ever using the numbers of a device's addresses. If they are taken, it is by
+ * the driver: for the memory itself, or for this same purpose. */
+static void shield(struct ucl_region *region) {
+    void *pages = mmap(region->origin, region->size, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    region->reserved = pages == region->origin;
+    if (pages != MAP_FAILED && !region->reserved)
+        munmap(pages, region->size);
+}
+
+static int32_t create(struct ucl_region *region, void *host) {
+    cl_context context = region->supply->all->raw;
+    cl_mem_flags flags = host ? CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE;
+    if (!region->supply->list)
+        return ucl_buffer_create(context, flags, region->size, host, &region->buffer);
+    const cl_mem_properties properties[] = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE, 0};
+    cl_int code = 0;
+    region->buffer =
+        clCreateBufferWithProperties(context, properties, flags, region->size, host, &code);
+    UCL_TRY(ucl_driver(code, "clCreateBufferWithProperties"));
+    char *address = NULL;
+    UCL_TRY(UCL_DRIVER(clGetMemObjectInfo, region->buffer, CL_MEM_DEVICE_ADDRESS_EXT,
+                       sizeof(cl_mem_device_address_ext), (void *)&address, NULL));
+    if (host && address != host)
+        return ucl_fail(USMCL_ERROR_UNSUPPORTED, "the device sees host memory at another address");
+    region->origin = address;
+    return 0;
+}
+
+/* Drivers allocate at the first use, and a shortage has to show now. */
+static int32_t commit(const struct ucl_region *region) {
+    return UCL_DRIVER(clEnqueueWriteBuffer, region->supply->all->buffers->queue, region->buffer,
+                      CL_TRUE, 0, 1, "", 0, NULL, NULL);
+}
+
+static int32_t build(struct ucl_region *region) {
+    struct ucl_supplies *all = region->supply->all;
+    enum style style = region->supply->style;
+    if (style == PINNED)
+        return ucl_pinned_create(all, region->size, &region->buffer, &region->origin);
+    if (style != EXPOSED && style != PROBED)
+        UCL_TRY(reserve(region, style == MADE_UP ? PROT_NONE : PROT_READ | PROT_WRITE));
+    UCL_TRY(create(region, style == IN_PLACE ? region->origin : NULL));
+    UCL_TRY(style == PROBED ? ucl_probe_address(all->buffers, region->buffer, &region->origin)
+                            : commit(region));
+    if (!region->reserved)
+        shield(region);
+    return 0;
+}
+
+static void buffer_release(struct ucl_region *region) {
+    if (region->buffer && region->supply->style == PINNED)
+        ucl_pinned_release(region->supply->all, region->buffer, region->origin);
+    else if (region->buffer)
+        clReleaseMemObject(region->buffer);
+    if (region->reserved)
+        munmap(region->origin, region->size);
+}
+
+static int32_t buffer_allocate(struct ucl_region *region, size_t alignment, uint32_t flags) {
+    (void)alignment, (void)flags;
+    int32_t status = build(region);
+    if (status)
+        buffer_release(region);
+    return status;
+}
+
+static size_t offset_of(struct ucl_place place) {
+    return ucl_offset(place.pointer, place.region->origin);
+}
+
+static int32_t buffer_set_argument(cl_kernel kernel, cl_uint index, struct ucl_place place, size_t size,
+                                   cl_mem *piece) {
+    const struct ucl_supply *supply = place.region->supply;
+    if (supply->list)
+        return ucl_driver(supply->all->buffers->set_address(kernel, index, (uintptr_t)place.pointer),
+                          "clSetKernelArgDevicePointerEXT");
+    if (supply->features & USMCL_FEATURE_STORABLE)
+        return UCL_DRIVER(clSetKernelArgSVMPointer, kernel, index, place.pointer);
+    cl_buffer_region part = {offset_of(place), size};
+    cl_mem buffer = size ? place.region->buffer : NULL;
+    if (size && part.origin % supply->argument_alignment)
+        return ucl_fail(USMCL_ERROR_UNSUPPORTED,
+                        "this device needs the offset of %p in its allocation to be a multiple of %u "
+                        "bytes; pass the base and an index",
+                        (void *)place.pointer, supply->argument_alignment);
+    if (size && size != place.region->size) {
+        cl_int code = 0;
+        buffer = *piece = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &code);
+        UCL_TRY(ucl_driver(code, "clCreateSubBuffer"));
+    }
+    return UCL_DRIVER(clSetKernelArg, kernel, index, sizeof(cl_mem), (void *)&buffer);
+}
+
+/* The buffer through which commands reach a place. A pinned one is mapped, so it has none. */
+static cl_mem buffer_at(struct ucl_place place) {
+    return place.region && place.region->buffer && place.region->supply->style != PINNED
+               ? place.region->buffer
+               : NULL;
+}
+
+static bool is_coarse_svm(struct ucl_place place) {
+    return place.region && place.region->supply->provider == &ucl_svm_provider &&
+           ucl_svm_provider.rank(place.region);
+}
+
+/* OpenCL 1.2 can queue a copy between host addresses only by wrapping one in a buffer. */
+static int32_t copy_on_host(struct ucl_supplies *all, cl_command_queue queue, void *to, void *from,
+                            size_t size, cl_event *event) {
+    if (all->device->svm)
+        return UCL_DRIVER(clEnqueueSVMMemcpy, queue, CL_FALSE, to, from, size, 0, NULL, event);
+    cl_mem wrapped = NULL;
+    UCL_TRY(ucl_buffer_create(all->raw, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, size, from, &wrapped));
+    int32_t status =
+        UCL_DRIVER(clEnqueueReadBuffer, queue, wrapped, CL_FALSE, 0, size, to, 0, NULL, event);
+    clReleaseMemObject(wrapped);
+    return status;
+}
+
+static int32_t buffer_copy(struct ucl_supplies *all, cl_command_queue queue, struct ucl_place to,
+                           struct ucl_place from, size_t size, cl_event *event) {
+    cl_mem target = buffer_at(to), source = buffer_at(from);
+    /* No call copies between a buffer and coarse SVM. The two meet only where addresses are probed. */
+    if (is_coarse_svm(to) || is_coarse_svm(from))
+        return ucl_kernel_copy(all->buffers, queue, to.pointer, from.pointer, size, event);
+    if (target && source)
+        return UCL_DRIVER(clEnqueueCopyBuffer, queue, source, target, offset_of(from), offset_of(to),
+                          size, 0, NULL, event);
+    if (target)
+        return UCL_DRIVER(clEnqueueWriteBuffer, queue, target, CL_FALSE, offset_of(to), size,
+                          from.pointer, 0, NULL, event);
+    if (source)
+        return UCL_DRIVER(clEnqueueReadBuffer, queue, source, CL_FALSE, offset_of(from), size,
+                          to.pointer, 0, NULL, event);
+    return copy_on_host(all, queue, to.pointer, from.pointer, size, event);
+}
+
+static int32_t buffer_fill(cl_command_queue queue, struct ucl_place to, const void *pattern,
+                           size_t pattern_size, size_t size, cl_event *event) {
+    if (!buffer_at(to) || offset_of(to) % pattern_size)
+        return 0;
+    return UCL_DRIVER(clEnqueueFillBuffer, queue, to.region->buffer, pattern, pattern_size,
+                      offset_of(to), size, 0, NULL, event);
+}
+
+static int32_t buffer_move(cl_command_queue queue, struct ucl_place place, size_t size, bool to_host,
+                           cl_event *event) {
+    struct ucl_place shadow = {place.pointer, NULL};
+    return buffer_copy(place.region->supply->all, queue, to_host ? shadow : place,
+                       to_host ? place : shadow, size, event);
+}
+
+const struct ucl_provider ucl_buffer_provider = {
+    .name = "buffer",
+    .rank = buffer_rank,
+    .open = buffer_open,
+    .close = ucl_buffers_close,
+    .allocate = buffer_allocate,
+    .release = buffer_release,
+    .set_argument = buffer_set_argument,
+    .copy = buffer_copy,
+    .fill = buffer_fill,
+    .move = buffer_move,
+};

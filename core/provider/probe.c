@@ -1,0 +1,211 @@
+/* What the buffer provider has to find out by trying. */
+#include "provider/probe.h"
+#include "platform/functions.h"
+#include "platform/quirks.h"
+#include "support/number.h"
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const source =
+    "kernel void usmcl_address(global uchar *block, global ulong *answer) { *answer = (ulong)block; }\n"
+    "kernel void usmcl_copy(global uchar *to, global const uchar *from, ulong size) {\n"
+    "    ulong first = get_global_id(0), step = get_global_size(0);\n"
+    "    ulong wide = ((ulong)to | (ulong)from) % 16 ? 0 : size / 16;\n"
+    "    for (ulong i = first; i < wide; i += step)\n"
+    "        ((global uint4 *)to)[i] = ((global const uint4 *)from)[i];\n"
+    "    for (ulong i = 16 * wide + first; i < size; i += step)\n"
+    "        to[i] = from[i];\n"
+    "}\n";
+
+/* Each self-test has the driver carry these bytes, from the start of a page to its middle. */
+static const char sample[] = "usmcl's self-test";
+enum { MIDDLE = UCL_PAGE / 2 };
+
+int32_t ucl_buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                          cl_mem *buffer) {
+    cl_int code = 0;
+    *buffer = clCreateBuffer(context, flags, size, host, &code);
+    return ucl_driver(code, "clCreateBuffer");
+}
+
+int32_t ucl_pinned_create(struct ucl_supplies *all, size_t size, cl_mem *buffer, char **pointer) {
+    UCL_TRY(ucl_buffer_create(all->raw, CL_MEM_ALLOC_HOST_PTR, size, NULL, buffer));
+    cl_int code = 0;
+    *pointer = clEnqueueMapBuffer(all->buffers->queue, *buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                  size, 0, NULL, NULL, &code);
+    if (code) {
+        clReleaseMemObject(*buffer);
+        *buffer = NULL;
+    }
+    return ucl_driver(code, "clEnqueueMapBuffer");
+}
+
+void ucl_pinned_release(struct ucl_supplies *all, cl_mem buffer, void *pointer) {
+    clEnqueueUnmapMemObject(all->buffers->queue, buffer, pointer, 0, NULL, NULL);
+    clFinish(all->buffers->queue);
+    clReleaseMemObject(buffer);
+}
+
+static int32_t run_address_kernel(struct ucl_buffers *buffers, cl_mem buffer, char **address) {
+    cl_kernel kernel = buffers->address_kernel;
+    const size_t one = 1;
+    UCL_TRY(UCL_DRIVER(clSetKernelArg, kernel, 0, sizeof(cl_mem), (void *)&buffer));
+    UCL_TRY(UCL_DRIVER(clSetKernelArg, kernel, 1, sizeof(cl_mem), (void *)&buffers->answer));
+    UCL_TRY(
+        UCL_DRIVER(clEnqueueNDRangeKernel, buffers->queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL));
+    return UCL_DRIVER(clEnqueueReadBuffer, buffers->queue, buffers->answer, CL_TRUE, 0,
+                      sizeof(cl_ulong), (void *)address, 0, NULL, NULL);
+}
+
+int32_t ucl_probe_address(struct ucl_buffers *buffers, cl_mem buffer, char **address) {
+    pthread_mutex_lock(&buffers->lock);
+    int32_t status = run_address_kernel(buffers, buffer, address);
+    if (status)
+        clFinish(buffers->queue);
+    pthread_mutex_unlock(&buffers->lock);
+    return status;
+}
+
+int32_t ucl_kernel_copy(struct ucl_buffers *buffers, cl_command_queue queue, void *to, const void *from,
+                        size_t size, cl_event *event) {
+    cl_kernel kernel = buffers->copy_kernel;
+    const size_t group = 128, items = ucl_min(ucl_round_up(size / 16 + 1, group), UCL_MIB);
+    const cl_ulong bytes = size;
+    UCL_TRY(UCL_DRIVER(clSetKernelArgSVMPointer, kernel, 0, to));
+    UCL_TRY(UCL_DRIVER(clSetKernelArgSVMPointer, kernel, 1, from));
+    UCL_TRY(UCL_DRIVER(clSetKernelArg, kernel, 2, sizeof bytes, &bytes));
+    return UCL_DRIVER(clEnqueueNDRangeKernel, queue, kernel, 1, NULL, &items, &group, 0, NULL, event);
+}
+
+static int32_t build_kernels(struct ucl_supplies *all) {
+    struct ucl_buffers *buffers = all->buffers;
+    cl_int code = 0;
+    cl_program program = clCreateProgramWithSource(all->raw, 1, (const char **)&source, NULL, &code);
+    UCL_TRY(ucl_driver(code, "clCreateProgramWithSource"));
+    code = clBuildProgram(program, 1, &all->device->id, NULL, NULL, NULL);
+    if (!code)
+        buffers->address_kernel = clCreateKernel(program, "usmcl_address", &code);
+    if (!code)
+        buffers->copy_kernel = clCreateKernel(program, "usmcl_copy", &code);
+    clReleaseProgram(program);
+    UCL_TRY(ucl_driver(code, "build of usmcl's own kernels"));
+    return ucl_buffer_create(all->raw, CL_MEM_READ_WRITE, sizeof(cl_ulong), NULL, &buffers->answer);
+}
+
+static int32_t write_sample(struct ucl_buffers *buffers, cl_mem buffer) {
+    return UCL_DRIVER(clEnqueueWriteBuffer, buffers->queue, buffer, CL_TRUE, 0, sizeof sample, sample,
+                      0, NULL, NULL);
+}
+
+static int32_t read_sample(struct ucl_buffers *buffers, cl_mem buffer, bool *arrived) {
+    char seen[sizeof sample];
+    UCL_TRY(UCL_DRIVER(clEnqueueReadBuffer, buffers->queue, buffer, CL_TRUE, MIDDLE, sizeof seen, seen,
+                       0, NULL, NULL));
+    *arrived = !memcmp(seen, sample, sizeof seen);
+    return 0;
+}
+
+static int32_t try_address(struct ucl_buffers *buffers, cl_mem buffer, bool *passed) {
+    char *address = NULL, *again = NULL;
+    UCL_TRY(ucl_probe_address(buffers, buffer, &address));
+    UCL_TRY(write_sample(buffers, buffer));
+    UCL_TRY(ucl_probe_address(buffers, buffer, &again));
+    if (!address || again != address)
+        return 0;
+    UCL_TRY(ucl_kernel_copy(buffers, buffers->queue, address + MIDDLE, address, sizeof sample, NULL));
+    return read_sample(buffers, buffer, passed);
+}
+
+static int32_t test_fixed_addresses(struct ucl_supplies *all, bool *passed) {
+    cl_mem buffer = NULL;
+    UCL_TRY(ucl_buffer_create(all->raw, CL_MEM_READ_WRITE, UCL_PAGE, NULL, &buffer));
+    int32_t status = try_address(all->buffers, buffer, passed);
+    clFinish(all->buffers->queue);
+    clReleaseMemObject(buffer);
+    return status;
+}
+
+static int32_t test_pinned(struct ucl_supplies *all, bool *passed) {
+    cl_mem buffer = NULL;
+    char *page = NULL;
+    UCL_TRY(ucl_pinned_create(all, UCL_PAGE, &buffer, &page));
+    memset(page, 0, UCL_PAGE);
+    memcpy(page, sample, sizeof sample);
+    cl_command_queue queue = all->buffers->queue;
+    int32_t status = ucl_kernel_copy(all->buffers, queue, page + MIDDLE, page, sizeof sample, NULL);
+    if (!status)
+        status = UCL_DRIVER(clFinish, queue);
+    *passed = !status && !memcmp(page + MIDDLE, sample, sizeof sample);
+    ucl_pinned_release(all, buffer, page);
+    return status;
+}
+
+static int32_t test_in_place(struct ucl_supplies *all, bool *passed) {
+    _Alignas(UCL_PAGE) char page[UCL_PAGE] = {0};
+    cl_mem buffer = NULL;
+    UCL_TRY(ucl_buffer_create(all->raw, CL_MEM_USE_HOST_PTR, sizeof page, page, &buffer));
+    int32_t status = write_sample(all->buffers, buffer);
+    if (!status && !memcmp(page, sample, sizeof sample)) {
+        memcpy(page + MIDDLE, sample, sizeof sample);
+        status = read_sample(all->buffers, buffer, passed);
+    }
+    clReleaseMemObject(buffer);
+    return status;
+}
+
+/* A driver that refuses a self-test has failed it; one that is short of memory has not. */
+static int32_t verdict(int32_t status) {
+    if (status)
+        ucl_log(UCL_LOG_INFO, "a self-test failed: %s (%s)", ucl_draft(), ucl_status_name(status));
+    return ucl_is_shortage(status) ? status : 0;
+}
+
+static int32_t run_self_tests(struct ucl_supplies *all) {
+    struct ucl_buffers *buffers = all->buffers;
+    uint64_t quirks = all->device->quirks;
+    if (quirks & UCL_QUIRK_HOST_POINTER_IN_PLACE)
+        UCL_TRY(verdict(test_in_place(all, &buffers->host_pointer_in_place)));
+    if (!all->device->svm ||
+        !(quirks & (UCL_QUIRK_FIXED_BUFFER_ADDRESSES | UCL_QUIRK_KERNELS_REACH_PINNED_MEMORY)))
+        return 0;
+    int32_t status = build_kernels(all);
+    if (status)
+        return verdict(status);
+    if (quirks & UCL_QUIRK_FIXED_BUFFER_ADDRESSES)
+        UCL_TRY(verdict(test_fixed_addresses(all, &buffers->fixed_addresses)));
+    if (quirks & UCL_QUIRK_KERNELS_REACH_PINNED_MEMORY)
+        UCL_TRY(verdict(test_pinned(all, &buffers->pinned_reachable)));
+    return 0;
+}
+
+int32_t ucl_buffers_open(struct ucl_supplies *all) {
+    struct ucl_buffers *buffers = all->buffers = calloc(1, sizeof *buffers);
+    if (!buffers)
+        return ucl_fail_memory();
+    pthread_mutex_init(&buffers->lock, NULL);
+    cl_int code = 0;
+    buffers->queue = clCreateCommandQueue(all->raw, all->device->id, 0, &code);
+    UCL_TRY(ucl_driver(code, "clCreateCommandQueue"));
+    const struct ucl_extension *addresses =
+        ucl_device_extension(all->device, "cl_ext_buffer_device_address");
+    if (addresses && !addresses->platform_only)
+        UCL_TRY(verdict(ucl_function_address(all->device, "clSetKernelArgDevicePointerEXT",
+                                             (void **)&buffers->set_address)));
+    return run_self_tests(all);
+}
+
+void ucl_buffers_close(struct ucl_supplies *all) {
+    struct ucl_buffers *buffers = all->buffers;
+    if (!buffers)
+        return;
+    if (buffers->address_kernel)
+        clReleaseKernel(buffers->address_kernel);
+    if (buffers->copy_kernel)
+        clReleaseKernel(buffers->copy_kernel);
+    if (buffers->answer)
+        clReleaseMemObject(buffers->answer);
+    if (buffers->queue)
+        clReleaseCommandQueue(buffers->queue);
+    pthread_mutex_destroy(&buffers->lock);
+    free(buffers);
+}

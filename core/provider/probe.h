@@ -1,0 +1,35 @@
+/* What the buffer provider has to find out by trying: the specification promises none of it. */
+#ifndef UCL_PROVIDER_PROBE_H
+#define UCL_PROVIDER_PROBE_H
+
+#include "provider/provider.h"
+#include <pthread.h>
+
+/* The buffer provider's state in one context. */
+struct ucl_buffers {
+    cl_command_queue queue; /* its own, so that no allocation waits behind the user's commands */
+    /* Each is true if the quirk table says so, and a self-test agrees. */
+    bool fixed_addresses, pinned_reachable, host_pointer_in_place;
+    clSetKernelArgDevicePointerEXT_fn set_address; /* of cl_ext_buffer_device_address, or NULL */
+    pthread_mutex_t lock;                          /* guards the address kernel and its answer */
+    cl_kernel address_kernel, copy_kernel;
+    cl_mem answer;
+};
+
+/* Makes all->buffers. Close it after a failure too. */
+int32_t ucl_buffers_open(struct ucl_supplies *all);
+void ucl_buffers_close(struct ucl_supplies *all);
+
+int32_t ucl_buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                          cl_mem *buffer);
+/* Makes a buffer of pinned host memory, and maps it until ucl_pinned_release. */
+int32_t ucl_pinned_create(struct ucl_supplies *all, size_t size, cl_mem *buffer, char **pointer);
+void ucl_pinned_release(struct ucl_supplies *all, cl_mem buffer, void *pointer);
+
+/* These two need fixed_addresses or pinned_reachable. The first asks a kernel where a buffer is. The
+ * second queues a kernel that copies between any two addresses that kernels reach; one thread at a time. */
+int32_t ucl_probe_address(struct ucl_buffers *buffers, cl_mem buffer, char **address);
+int32_t ucl_kernel_copy(struct ucl_buffers *buffers, cl_command_queue queue, void *to, const void *from,
+                        size_t size, cl_event *event);
+
+#endif

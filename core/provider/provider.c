@@ -1,0 +1,95 @@
+/* Choosing a provider for each kind of memory, and for each copy. */
+#include "provider/provider.h"
+#include "platform/quirks.h"
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { PROVIDERS = 3 };
+static const struct ucl_provider *const usual_order[PROVIDERS] = {&ucl_usm_provider, &ucl_svm_provider,
+                                                                  &ucl_buffer_provider};
+static const struct ucl_provider *const svm_last[PROVIDERS] = {&ucl_usm_provider, &ucl_buffer_provider,
+                                                               &ucl_svm_provider};
+
+const char *ucl_kind_name(uint32_t kind) {
+    static const char *const names[UCL_KINDS] = {"unknown", "host", "device", "shared"};
+    return names[kind < UCL_KINDS ? kind : 0];
+}
+
+static int32_t read_forced(const struct ucl_provider **forced) {
+    const char *name = getenv("USMCL_PROVIDER");
+    if (!name || !*name)
+        return 0;
+    for (size_t i = 0; i < PROVIDERS; i++)
+        if (!strcasecmp(name, usual_order[i]->name))
+            *forced = usual_order[i];
+    return *forced
+               ? 0
+               : ucl_fail(USMCL_ERROR_VALUE, "USMCL_PROVIDER is '%s'; use usm, svm or buffer", name);
+}
+
+/* Takes the first provider whose pointers can be stored in data, or else the first that works. */
+static int32_t choose(struct ucl_supplies *all, uint32_t kind, const struct ucl_provider *forced) {
+    struct ucl_supply *chosen = &all->kinds[kind];
+    bool avoid_svm = kind == USMCL_KIND_DEVICE && all->device->quirks & UCL_QUIRK_SLOW_SVM;
+    for (size_t i = 0; i < PROVIDERS && !(chosen->features & USMCL_FEATURE_STORABLE); i++) {
+        struct ucl_supply offer = {.provider = (avoid_svm ? svm_last : usual_order)[i],
+                                   .all = all,
+                                   .kind = kind,
+                                   .argument_alignment = 1};
+        if (forced && offer.provider != forced)
+            continue;
+        int32_t status = offer.provider->open(&offer);
+        if (status == USMCL_ERROR_UNSUPPORTED) {
+            size_t used = strlen(chosen->refusal);
+            (void)snprintf(chosen->refusal + used, sizeof chosen->refusal - used, "%s%s%s: %s",
+                           used ? "; " : "", forced ? "USMCL_PROVIDER=" : "", offer.provider->name,
+                           ucl_draft());
+        } else if (status) {
+            return status;
+        } else if (!chosen->provider || offer.features & USMCL_FEATURE_STORABLE) {
+            *chosen = offer;
+        }
+    }
+    ucl_log(UCL_LOG_INFO, "%s memory on %s: %s", ucl_kind_name(kind), all->device->info.name,
+            chosen->provider ? chosen->provider->name : chosen->refusal);
+    return 0;
+}
+
+int32_t ucl_supplies_open(struct ucl_supplies *all, const struct ucl_device *device, cl_context raw) {
+    *all = (struct ucl_supplies){.device = device, .raw = raw};
+    const struct ucl_provider *forced = NULL;
+    UCL_TRY(read_forced(&forced));
+    for (uint32_t kind = USMCL_KIND_HOST; kind < UCL_KINDS; kind++)
+        UCL_TRY(choose(all, kind, forced));
+    const struct ucl_supply *essential = &all->kinds[USMCL_KIND_DEVICE];
+    if (!essential->provider)
+        return ucl_fail(USMCL_ERROR_UNSUPPORTED, "%s can have no memory: %s", device->info.name,
+                        essential->refusal);
+    return 0;
+}
+
+void ucl_supplies_close(struct ucl_supplies *all) {
+    for (size_t i = 0; i < PROVIDERS; i++)
+        if (usual_order[i]->close)
+            usual_order[i]->close(all);
+}
+
+int32_t ucl_supplies_copy(struct ucl_supplies *all, cl_command_queue queue, struct ucl_place to,
+                          struct ucl_place from, size_t size, cl_event *event) {
+    /* Between two plain host addresses any provider will do, and shared memory's is the most direct. */
+    const struct ucl_provider *best = all->kinds[USMCL_KIND_SHARED].provider;
+    if (!best)
+        best = all->kinds[USMCL_KIND_DEVICE].provider;
+    int best_rank = 0;
+    const struct ucl_region *sides[] = {to.region, from.region};
+    for (size_t i = 0; i < 2; i++) {
+        int rank = sides[i] ? sides[i]->supply->provider->rank(sides[i]) : 0;
+        if (rank > best_rank) {
+            best = sides[i]->supply->provider;
+            best_rank = rank;
+        }
+    }
+    return best->copy(all, queue, to, from, size, event);
+}

@@ -1,0 +1,76 @@
+/* The provider on OpenCL 2's shared virtual memory. */
+#include "provider/provider.h"
+
+enum style { COARSE, FINE };
+
+static int32_t svm_open(struct ucl_supply *supply) {
+    const struct ucl_device *device = supply->all->device;
+    bool has_fine = device->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+    if (!(device->svm & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER))
+        return ucl_fail(USMCL_ERROR_UNSUPPORTED, "the device has no SVM");
+    if (supply->kind == USMCL_KIND_HOST && !has_fine)
+        return ucl_fail(USMCL_ERROR_UNSUPPORTED, "the device has no fine-grained SVM");
+    supply->features = USMCL_FEATURE_STORABLE;
+    supply->list = CL_KERNEL_EXEC_INFO_SVM_PTRS;
+    /* On a GPU, fine-grained SVM may be host RAM for good, and shared memory has to reach the device. */
+    if (supply->kind == USMCL_KIND_HOST ||
+        (supply->kind == USMCL_KIND_SHARED && has_fine && device->info.type == USMCL_DEVICE_CPU))
+        supply->style = FINE;
+    else if (supply->kind == USMCL_KIND_SHARED)
+        supply->features |= USMCL_FEATURE_MAPPED | USMCL_FEATURE_PREFETCH;
+    return 0;
+}
+
+static int svm_rank(const struct ucl_region *region) {
+    return region->supply->style == COARSE;
+}
+
+static int32_t svm_allocate(struct ucl_region *region, size_t alignment, uint32_t flags) {
+    (void)alignment, (void)flags;
+    cl_svm_mem_flags grain = region->supply->style == FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
+    region->origin = clSVMAlloc(region->supply->all->raw, CL_MEM_READ_WRITE | grain, region->size, 0);
+    return ucl_driver(region->origin ? 0 : CL_OUT_OF_RESOURCES, "clSVMAlloc");
+}
+
+static void svm_release(struct ucl_region *region) {
+    clSVMFree(region->supply->all->raw, region->origin);
+}
+
+static int32_t svm_set_argument(cl_kernel kernel, cl_uint index, struct ucl_place place, size_t size,
+                                cl_mem *piece) {
+    (void)size, (void)piece;
+    return UCL_DRIVER(clSetKernelArgSVMPointer, kernel, index, place.pointer);
+}
+
+static int32_t svm_copy(struct ucl_supplies *all, cl_command_queue queue, struct ucl_place to,
+                        struct ucl_place from, size_t size, cl_event *event) {
+    (void)all;
+    return UCL_DRIVER(clEnqueueSVMMemcpy, queue, CL_FALSE, to.pointer, from.pointer, size, 0, NULL,
+                      event);
+}
+
+static int32_t svm_fill(cl_command_queue queue, struct ucl_place to, const void *pattern,
+                        size_t pattern_size, size_t size, cl_event *event) {
+    return UCL_DRIVER(clEnqueueSVMMemFill, queue, to.pointer, pattern, pattern_size, size, 0, NULL,
+                      event);
+}
+
+static int32_t svm_move(cl_command_queue queue, struct ucl_place place, size_t size, bool to_host,
+                        cl_event *event) {
+    if (!to_host)
+        return UCL_DRIVER(clEnqueueSVMUnmap, queue, place.pointer, 0, NULL, event);
+    return UCL_DRIVER(clEnqueueSVMMap, queue, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, place.pointer, size,
+                      0, NULL, event);
+}
+
+const struct ucl_provider ucl_svm_provider = {
+    .name = "svm",
+    .rank = svm_rank,
+    .open = svm_open,
+    .allocate = svm_allocate,
+    .release = svm_release,
+    .set_argument = svm_set_argument,
+    .copy = svm_copy,
+    .fill = svm_fill,
+    .move = svm_move,
+};
