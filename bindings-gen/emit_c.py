@@ -13,12 +13,12 @@ def status_names(model: Model) -> str:
 
 
 def function_table(model: Model) -> str:
-    rows = []
+    rows = [f"/* {NOTICE} */"]
     for function, extension in model.khronos.functions:
         parameters = ", ".join(declare(each.type, each.name) for each in function.parameters)
         prototype = f"{declare(function.result, function.name)}({parameters or 'void'})"
-        rows.append(f'"{function.name}", "{extension.name}",\n "{prototype}"')
-    return _table(rows)
+        rows.append(f'FUNCTION("{function.name}", "{extension.name}",\n    "{prototype}")')
+    return join(rows)
 
 
 def _scalar(c_type: Type) -> str:

@@ -336,16 +336,18 @@ enum usmcl_type {
 
 /** The forms of an argument. */
 enum usmcl_arg_form {
-    USMCL_ARG_POINTER = 1,   /**< value.pointer, or NULL; type and size describe one element. */
-    USMCL_ARG_INT = 2,       /**< value.integer, converted to the parameter's type if it fits. */
-    USMCL_ARG_UINT = 3,      /**< value.natural, likewise. */
-    USMCL_ARG_FLOAT = 4,     /**< value.real, likewise. */
-    USMCL_ARG_VECTOR = 5,    /**< size bytes of numbers of `type` at value.pointer, each converted. */
-    USMCL_ARG_BYTES = 6,     /**< size bytes at value.pointer, as they are: a struct by value. */
-    USMCL_ARG_LOCAL = 7,     /**< size bytes of local memory. Kernels only. */
-    USMCL_ARG_HANDLE = 8,    /**< The usmcl handle in value.pointer, as a raw one. Extensions only. */
-    USMCL_ARG_PROPERTIES = 9 /**< size bytes of uint64_t at value.pointer: a property list with no
+    USMCL_ARG_POINTER = 1,    /**< value.pointer, or NULL; type and size describe one element. */
+    USMCL_ARG_INT = 2,        /**< value.integer, converted to the parameter's type if it fits. */
+    USMCL_ARG_UINT = 3,       /**< value.natural, likewise. */
+    USMCL_ARG_FLOAT = 4,      /**< value.real, likewise. */
+    USMCL_ARG_VECTOR = 5,     /**< size bytes of numbers of `type` at value.pointer, each converted. */
+    USMCL_ARG_BYTES = 6,      /**< size bytes at value.pointer, as they are: a struct by value. */
+    USMCL_ARG_LOCAL = 7,      /**< size bytes of local memory. Kernels only. */
+    USMCL_ARG_HANDLE = 8,     /**< The usmcl handle in value.pointer, as a raw one. Extensions only. */
+    USMCL_ARG_PROPERTIES = 9, /**< size bytes of uint64_t at value.pointer: a property list with no
                                   terminator. Extensions only. */
+    USMCL_ARG_LIST = 10       /**< size bytes of usmcl_arg at value.pointer, converted into an array
+                                  that the function reads. Extensions only. */
 };
 
 /** Eight bytes that hold a number or an address. */
@@ -515,6 +517,34 @@ typedef struct usmcl_extension_info {
 
 /** Describes one of a device's extensions, numbered from 0. */
 int32_t usmcl_extension_describe(uint32_t device, uint32_t index, usmcl_extension_info *info);
+
+/** An extension function. Its strings last as long as the process. */
+typedef struct usmcl_function_info {
+    size_t struct_size;       /**< sizeof this struct. */
+    const char *name;         /**< Its name. */
+    const char *extension;    /**< The extension that it belongs to. */
+    const char *prototype;    /**< Its declaration in C. */
+    uint32_t parameter_count; /**< How many arguments usmcl_function_call takes: all but errcode_ret. */
+    uint32_t is_query;        /**< 1 if it ends in a size, a buffer and a place for the size needed. */
+} usmcl_function_info;
+
+/** Lists the extension functions of Khronos's headers. The names last as long as the process. */
+int32_t usmcl_function_names(const char *const **names, size_t *count);
+/** Describes a function. Here and below, `function` is a listed name, or else an extension and a
+ *  prototype: "cl_acme_spin: cl_int clSpinACME(cl_context context, cl_uint turns)". */
+int32_t usmcl_function_describe(const char *function, usmcl_function_info *info);
+/** Describes a parameter. Pointers have USMCL_SPACE_GLOBAL, and those with no known element type
+ *  have size 0. Handles and other addresses, as values or as elements, are USMCL_TYPE_UINT64. */
+int32_t usmcl_function_parameter(const char *function, uint32_t index, usmcl_parameter_info *info);
+/** Gives a function's address for the context's platform. It fails with USMCL_ERROR_UNSUPPORTED
+ *  unless the device advertises the extension, in a version that has the listed signature. */
+int32_t usmcl_function_address(usmcl_context context, const char *function, void **address);
+/** Checks the arguments and calls a function; its status, or errcode_ret, becomes this call's.
+ *  USMCL_ARG_BYTES is a pointer whose extent is checked. `result` may be NULL, and gets form 0 if
+ *  there is none. A query without its last three arguments gives its value as USMCL_ARG_BYTES,
+ *  valid until the thread's next such query. Functions that free refuse the pool's memory. */
+int32_t usmcl_function_call(usmcl_context context, const char *function, const usmcl_arg *args,
+                            size_t count, usmcl_arg *result);
 
 #ifdef __cplusplus
 }

@@ -5,10 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-const struct ucl_function ucl_functions[] = {
+static const struct ucl_function functions[] = {
+#define FUNCTION(name, extension, prototype) {name, extension, prototype},
+#include "function_table.inc"
+#undef FUNCTION
+};
+
+const char *const ucl_function_names[] = {
+#define FUNCTION(name, extension, prototype) name,
 #include "function_table.inc"
 };
-enum { FUNCTIONS = sizeof ucl_functions / sizeof ucl_functions[0] };
+
+enum { FUNCTIONS = sizeof functions / sizeof functions[0] };
 const size_t ucl_function_count = FUNCTIONS;
 
 /* Extensions whose functions had other signatures before a version. */
@@ -36,16 +44,16 @@ static int compare_name(const void *name, const void *function) {
 }
 
 int32_t ucl_function_find(const char *name, const struct ucl_function **function) {
-    *function = bsearch(name, ucl_functions, FUNCTIONS, sizeof ucl_functions[0], compare_name);
+    *function = bsearch(name, functions, FUNCTIONS, sizeof functions[0], compare_name);
     if (*function)
         return 0;
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < FUNCTIONS; i++) {
-        size_t distance = ucl_name_distance(name, ucl_functions[i].name);
+        size_t distance = ucl_name_distance(name, functions[i].name);
         if (distance < least) {
             least = distance;
-            nearest = ucl_functions[i].name;
+            nearest = functions[i].name;
         }
     }
     return ucl_fail(USMCL_ERROR_NOT_FOUND,
@@ -105,7 +113,7 @@ static int32_t resolve_locked(const struct ucl_device *device, const struct ucl_
         table->platform = device->platform;
         tables = table;
     }
-    void **known = &table->addresses[function - ucl_functions];
+    void **known = &table->addresses[function - functions];
     if (!*known)
         UCL_TRY(ask_driver(device, function, known));
     *address = *known;

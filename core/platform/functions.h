@@ -9,7 +9,7 @@ struct ucl_function {
 };
 
 /* Every function in Khronos's headers, in the order of strcmp. */
-extern const struct ucl_function ucl_functions[];
+extern const char *const ucl_function_names[];
 extern const size_t ucl_function_count;
 
 /* Finds one of those; a failure suggests the nearest name. */

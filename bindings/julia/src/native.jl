@@ -635,6 +635,11 @@ const USMCL_ARG_LOCAL = 7
 const USMCL_ARG_HANDLE = 8
 "size bytes of uint64_t at value.pointer: a property list with no terminator. Extensions only."
 const USMCL_ARG_PROPERTIES = 9
+"""
+size bytes of usmcl_arg at value.pointer, converted into an array that the function reads.
+Extensions only.
+"""
+const USMCL_ARG_LIST = 10
 
 "Eight bytes that hold a number or an address."
 struct usmcl_value
@@ -953,6 +958,78 @@ function usmcl_extension_describe(device, index, info)
         device::UInt32,
         index::UInt32,
         info::Ptr{usmcl_extension_info}
+    )::Int32
+end
+
+"An extension function. Its strings last as long as the process."
+Base.@kwdef struct usmcl_function_info
+    "sizeof this struct."
+    struct_size::Csize_t = sizeof(usmcl_function_info)
+    "Its name."
+    name::Cstring = C_NULL
+    "The extension that it belongs to."
+    extension::Cstring = C_NULL
+    "Its declaration in C."
+    prototype::Cstring = C_NULL
+    "How many arguments usmcl_function_call takes: all but errcode_ret."
+    parameter_count::UInt32 = 0
+    "1 if it ends in a size, a buffer and a place for the size needed."
+    is_query::UInt32 = 0
+end
+
+"Lists the extension functions of Khronos's headers. The names last as long as the process."
+function usmcl_function_names(names, count)
+    @call libusmcl.usmcl_function_names(names::Ptr{Ptr{Cstring}}, count::Ptr{Csize_t})::Int32
+end
+
+"""
+Describes a function. Here and below, `function` is a listed name, or else an extension and a
+prototype: \"cl_acme_spin: cl_int clSpinACME(cl_context context, cl_uint turns)\".
+"""
+function usmcl_function_describe(var"function", info)
+    @call libusmcl.usmcl_function_describe(
+        var"function"::Cstring,
+        info::Ptr{usmcl_function_info}
+    )::Int32
+end
+
+"""
+Describes a parameter. Pointers have USMCL_SPACE_GLOBAL, and those with no known element type have
+size 0. Handles and other addresses, as values or as elements, are USMCL_TYPE_UINT64.
+"""
+function usmcl_function_parameter(var"function", index, info)
+    @call libusmcl.usmcl_function_parameter(
+        var"function"::Cstring,
+        index::UInt32,
+        info::Ptr{usmcl_parameter_info}
+    )::Int32
+end
+
+"""
+Gives a function's address for the context's platform. It fails with USMCL_ERROR_UNSUPPORTED unless
+the device advertises the extension, in a version that has the listed signature.
+"""
+function usmcl_function_address(context, var"function", address)
+    @call libusmcl.usmcl_function_address(
+        context::Ptr{Cvoid},
+        var"function"::Cstring,
+        address::Ptr{Ptr{Cvoid}}
+    )::Int32
+end
+
+"""
+Checks the arguments and calls a function; its status, or errcode_ret, becomes this call's.
+USMCL_ARG_BYTES is a pointer whose extent is checked. `result` may be NULL, and gets form 0 if there
+is none. A query without its last three arguments gives its value as USMCL_ARG_BYTES, valid until
+the thread's next such query. Functions that free refuse the pool's memory.
+"""
+function usmcl_function_call(context, var"function", args, count, result)
+    @call libusmcl.usmcl_function_call(
+        context::Ptr{Cvoid},
+        var"function"::Cstring,
+        args::Ptr{usmcl_arg},
+        count::Csize_t,
+        result::Ptr{usmcl_arg}
     )::Int32
 end
 

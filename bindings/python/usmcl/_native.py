@@ -346,6 +346,9 @@ USMCL_ARG_HANDLE = 8
 """The usmcl handle in value.pointer, as a raw one. Extensions only."""
 USMCL_ARG_PROPERTIES = 9
 """size bytes of uint64_t at value.pointer: a property list with no terminator. Extensions only."""
+USMCL_ARG_LIST = 10
+"""size bytes of usmcl_arg at value.pointer, converted into an array that the function reads.
+Extensions only."""
 
 
 class usmcl_value(ctypes.Union):
@@ -625,6 +628,31 @@ class usmcl_extension_info(ctypes.Structure):
     )
 
 
+class usmcl_function_info(ctypes.Structure):
+    """An extension function. Its strings last as long as the process."""
+
+    struct_size: int
+    """sizeof this struct."""
+    name: Any
+    """Its name."""
+    extension: Any
+    """The extension that it belongs to."""
+    prototype: Any
+    """Its declaration in C."""
+    parameter_count: int
+    """How many arguments usmcl_function_call takes: all but errcode_ret."""
+    is_query: int
+    """1 if it ends in a size, a buffer and a place for the size needed."""
+    _fields_ = (
+        ("struct_size", ctypes.c_size_t),
+        ("name", ctypes.c_char_p),
+        ("extension", ctypes.c_char_p),
+        ("prototype", ctypes.c_char_p),
+        ("parameter_count", ctypes.c_uint32),
+        ("is_query", ctypes.c_uint32),
+    )
+
+
 def _bind(library: ctypes.CDLL, name: str, result: Any, *parameters: Any) -> Any:
     function = library[name]
     function.restype, function.argtypes = result, parameters
@@ -801,6 +829,27 @@ class Library:
     """(kernel): Releases the handle. Queued launches still run."""
     usmcl_extension_describe: Callable[[int, int, Pointer], int]
     """(device, index, info): Describes one of a device's extensions, numbered from 0."""
+    usmcl_function_names: Callable[[Pointer, Pointer], int]
+    """(names, count): Lists the extension functions of Khronos's headers. The names last as long as
+    the process."""
+    usmcl_function_describe: Callable[[bytes | None, Pointer], int]
+    """(function, info): Describes a function. Here and below, `function` is a listed name, or else
+    an extension and a prototype: "cl_acme_spin: cl_int clSpinACME(cl_context context, cl_uint
+    turns)"."""
+    usmcl_function_parameter: Callable[[bytes | None, int, Pointer], int]
+    """(function, index, info): Describes a parameter. Pointers have USMCL_SPACE_GLOBAL, and those
+    with no known element type have size 0. Handles and other addresses, as values or as elements,
+    are USMCL_TYPE_UINT64."""
+    usmcl_function_address: Callable[[Pointer, bytes | None, Pointer], int]
+    """(context, function, address): Gives a function's address for the context's platform. It fails
+    with USMCL_ERROR_UNSUPPORTED unless the device advertises the extension, in a version that has
+    the listed signature."""
+    usmcl_function_call: Callable[[Pointer, bytes | None, Pointer, int, Pointer], int]
+    """(context, function, args, count, result): Checks the arguments and calls a function; its
+    status, or errcode_ret, becomes this call's. USMCL_ARG_BYTES is a pointer whose extent is
+    checked. `result` may be NULL, and gets form 0 if there is none. A query without its last three
+    arguments gives its value as USMCL_ARG_BYTES, valid until the thread's next such query.
+    Functions that free refuse the pool's memory."""
 
     def __init__(self, library: ctypes.CDLL) -> None:
         self.usmcl_version = _bind(library, "usmcl_version", ctypes.c_uint32)
@@ -1156,4 +1205,44 @@ class Library:
             ctypes.c_uint32,
             ctypes.c_uint32,
             ctypes.POINTER(usmcl_extension_info),
+        )
+        self.usmcl_function_names = _bind(
+            library,
+            "usmcl_function_names",
+            ctypes.c_int32,
+            ctypes.POINTER(ctypes.POINTER(ctypes.c_char_p)),
+            ctypes.POINTER(ctypes.c_size_t),
+        )
+        self.usmcl_function_describe = _bind(
+            library,
+            "usmcl_function_describe",
+            ctypes.c_int32,
+            ctypes.c_char_p,
+            ctypes.POINTER(usmcl_function_info),
+        )
+        self.usmcl_function_parameter = _bind(
+            library,
+            "usmcl_function_parameter",
+            ctypes.c_int32,
+            ctypes.c_char_p,
+            ctypes.c_uint32,
+            ctypes.POINTER(usmcl_parameter_info),
+        )
+        self.usmcl_function_address = _bind(
+            library,
+            "usmcl_function_address",
+            ctypes.c_int32,
+            ctypes.c_void_p,
+            ctypes.c_char_p,
+            ctypes.POINTER(ctypes.c_void_p),
+        )
+        self.usmcl_function_call = _bind(
+            library,
+            "usmcl_function_call",
+            ctypes.c_int32,
+            ctypes.c_void_p,
+            ctypes.c_char_p,
+            ctypes.c_void_p,
+            ctypes.c_size_t,
+            ctypes.POINTER(usmcl_arg),
         )
