@@ -1,6 +1,6 @@
 """Writes the tables that the library includes."""
 
-from layout import NOTICE, declare, join
+from layout import NOTICE, join, prototype
 from model import Model, Type
 
 
@@ -15,9 +15,7 @@ def status_names(model: Model) -> str:
 def function_table(model: Model) -> str:
     rows = [f"/* {NOTICE} */"]
     for function, extension in model.khronos.functions:
-        parameters = ", ".join(declare(each.type, each.name) for each in function.parameters)
-        prototype = f"{declare(function.result, function.name)}({parameters or 'void'})"
-        rows.append(f'FUNCTION("{function.name}", "{extension.name}",\n    "{prototype}")')
+        rows.append(f'FUNCTION("{function.name}", "{extension.name}",\n    "{prototype(function)}")')
     return join(rows)
 
 

@@ -125,3 +125,16 @@ def native(model: Model) -> str:
             lines += [*docstring(each.doc), f"const {each.name} = {julia_type(each.type)}"]
         lines.append("")
     return join([*lines, "end"])
+
+
+def khronos(model: Model) -> str:
+    lines = [f"# {NOTICE}", "", '"The constants of OpenCL\'s extensions."', "module Khronos", ""]
+    lines.append("const CONSTANTS = Dict{Symbol,Union{Int64,UInt64}}(Pair{Symbol,Union{Int64,UInt64}}[")
+    for extension, constants in model.khronos.constants:
+        lines.append(f"    # {extension.name}")
+        lines += [f"    :{each.name} => {_literal(each.value)}," for each in constants]
+    return join([*lines, "])", "", "end"])
+
+
+def _literal(value: int) -> str:
+    return str(value) if value < 2**63 else f"{value:#018x}"

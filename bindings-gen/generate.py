@@ -8,6 +8,9 @@ from pathlib import Path
 import emit_c
 import emit_julia
 import emit_python
+import emit_python_ext
+import emit_reference
+import emit_stand_ins
 from layout import ROOT
 from model import Model
 from parse_khronos import parse_khronos
@@ -15,11 +18,16 @@ from parse_usmcl import parse_usmcl
 
 KHRONOS = Path(sys.prefix, "include", "CL")
 OUTPUTS: dict[str, Callable[[Model], str]] = {
+    "bindings/julia/src/khronos.jl": emit_julia.khronos,
     "bindings/julia/src/native.jl": emit_julia.native,
+    "bindings/python/usmcl/_ext_constants.py": emit_python_ext.constants,
+    "bindings/python/usmcl/_ext_functions.py": emit_python_ext.functions,
     "bindings/python/usmcl/_native.py": emit_python.native,
     "core/extension/type_table.inc": emit_c.type_table,
     "core/platform/function_table.inc": emit_c.function_table,
     "core/support/status_names.inc": emit_c.status_names,
+    "docs/reference.md": emit_reference.reference,
+    "tests/extension/stand_ins.inc": emit_stand_ins.stand_ins,
 }
 
 

@@ -45,6 +45,6 @@ def call_lines(start: str, items: list[str], end: str, indent: str = "") -> list
     return [indent + start, *inner.splitlines(), indent + end]
 
 
-def prototype(function: Function, indent: str = "") -> list[str]:
-    parameters = [declare(each.type, each.name) for each in function.parameters] or ["void"]
-    return call_lines(declare(function.result, function.name) + "(", parameters, ");", indent)
+def prototype(function: Function) -> str:
+    parameters = ", ".join(declare(each.type, each.name) for each in function.parameters)
+    return f"{declare(function.result, function.name)}({parameters or 'void'})"

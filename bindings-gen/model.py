@@ -111,6 +111,16 @@ class Khronos:
         pairs = [(function, each) for each in self.extensions for function in each.functions]
         return sorted(pairs, key=lambda pair: pair[0].name)
 
+    @property
+    def constants(self) -> list[tuple[Extension, list[Constant]]]:
+        """Each constant once, under the first extension that defines it."""
+        owners = {c.name: each.name for each in reversed(self.extensions) for c in each.constants}
+        groups = [
+            (each, [c for c in dict.fromkeys(each.constants) if owners[c.name] == each.name])
+            for each in self.extensions
+        ]
+        return [group for group in groups if group[1]]
+
 
 @dataclass(frozen=True)
 class Model:

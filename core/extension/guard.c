@@ -67,6 +67,13 @@ static struct reach elements_reached(const struct ucl_frame *frame, size_t index
     return (struct reach){1, NULL};
 }
 
+/* Some counted inputs lack their const. num_entries counts the room for an output. */
+static bool is_output(const struct ucl_frame *frame, size_t index) {
+    const struct ucl_slot *slot = &frame->signature->parameters[index];
+    bool is_counted = index && is_number(slot - 1) && starts_with(slot[-1].name, "num_");
+    return !slot->is_const && (!is_counted || !strcmp(slot[-1].name, "num_entries"));
+}
+
 static int32_t check_extent(const struct ucl_slot *slot, const struct ucl_argument *argument,
                             struct reach reach) {
     size_t size = ucl_slot_size(slot->type), held = argument->extent / (size ? size : 1);
@@ -89,8 +96,11 @@ static int32_t check_not_pooled(const void *pointer) {
 int32_t ucl_frame_guard(const struct ucl_frame *frame, size_t index) {
     const struct ucl_slot *slot = &frame->signature->parameters[index];
     const struct ucl_argument *argument = &frame->arguments[index];
-    if (!slot->is_pointer || slot->is_properties)
+    if (!slot->is_pointer || slot->is_properties || !strcmp(slot->name, "user_data"))
         return 0;
+    if (argument->array && argument->extent && is_output(frame, index))
+        return ucl_fail(USMCL_ERROR_TYPE, "the function writes there, and what it wrote into a list "
+                                          "would be lost; pass an array or a reference");
     bool is_bytes = slot->type == USMCL_TYPE_UNKNOWN, is_text = slot->type == USMCL_TYPE_INT8;
     /* A struct's size is unknown, and no other parameter gives it. */
     struct reach reach = {0};
@@ -100,7 +110,7 @@ int32_t ucl_frame_guard(const struct ucl_frame *frame, size_t index) {
         reach = is_text ? (struct reach){1, NULL} : elements_reached(frame, index);
     UCL_TRY(check_extent(slot, argument, reach));
 
-    if (!strstr(frame->signature->function.name, "Free") || !strcmp(slot->name, "user_data"))
+    if (!strstr(frame->signature->function.name, "Free"))
         return 0;
     if (is_bytes)
         return check_not_pooled(argument->word.pointer);
