@@ -25,7 +25,7 @@ from machine import (
     lacking,
     own_vendors,
 )
-from plan import jobs_of
+from plan import CONFIGURATIONS, jobs_of, place
 
 # The matrix sets these for each job, so the caller's must not leak in.
 SELECTING = ["USMCL_DEVICE", "USMCL_PROVIDER", "USMCL_CHECK", "USMCL_LOG", "OPENCL_LAYERS"]
@@ -110,6 +110,32 @@ def demo(options: argparse.Namespace) -> bool:
     return run_jobs(jobs, 1, verbose=True)
 
 
+def bench(options: argparse.Namespace) -> bool:
+    """measure usmcl beside raw OpenCL, PyOpenCL and raw ccall"""
+    script = [sys.executable, "-u", "tests/bench/run.py"]
+    if {"-h", "--help", "--list", "--render"} & set(options.rest):
+        return subprocess.call([*script, *options.rest], cwd=ROOT) == 0
+    build = first_build(options)
+    job = Job("bench", script, build.variables)
+    command, targets = "./dev bench", ["bench_usmcl", "bench_raw"]
+    if options.offline:
+        command += " --offline"
+        script.append("--seconds=60")
+    if options.driver:
+        command += f" --driver {options.driver}"
+        for name in SELECTING:
+            os.environ.pop(name, None)
+        if place(job, options.driver, build).lacks:
+            sys.exit(f"dev: this machine lacks {job.lacks}")
+        if "USMCL_STRICT" in job.variables:
+            targets.append("usmcl_strict")
+    must(build.configure(werror=False), build.compile(*targets))
+    variables = {**os.environ, "OCL_ICD_VENDORS": own_vendors(), **job.variables}
+    return (
+        subprocess.call([*script, f"--command={command}", *options.rest], cwd=ROOT, env=variables) == 0
+    )
+
+
 def generate(options: argparse.Namespace) -> bool:
     """rewrite the generated files from the headers"""
     need_pinned()
@@ -140,22 +166,29 @@ def parse() -> argparse.Namespace:
     parser.set_defaults(offline=False)
     commands = parser.add_subparsers(required=True, metavar="command")
 
-    def add(run: Callable[[argparse.Namespace], bool]) -> argparse.ArgumentParser:
-        command = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
+    def add(run: Callable[[argparse.Namespace], bool], helps: bool = True) -> argparse.ArgumentParser:
+        command = commands.add_parser(
+            run.__name__, help=run.__doc__, description=run.__doc__, add_help=helps
+        )
         command.set_defaults(run=run)
         return command
 
     demoing, testing, linting = add(demo), add(test), add(lint)
+    # tests/bench/run.py takes its other options, and explains them all.
+    benching = add(bench, helps=False)
+    benching.add_argument("--driver", choices=CONFIGURATIONS)
     add(generate)
     add(mutants).add_argument("names", nargs="*", help="the mutants to try; all by default")
     add(bundle)
-    for command in demoing, testing:
+    for command in demoing, testing, benching:
         command.add_argument("--offline", action="store_true", help="install nothing; use .bundle")
     for command in testing, linting:
         command.add_argument("patterns", nargs="*", help="parts of jobs' names, such as c:intel")
     testing.add_argument("--list", action="store_true", help="name the jobs, and run none")
     testing.add_argument("-v", "--verbose", action="store_true", help="show every job's output")
-    return parser.parse_args()
+    options, rest = parser.parse_known_args()
+    options.rest = rest
+    return options if options.run is bench else parser.parse_args()
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from jobs import ROOT, Job
 from machine import MAIN, NOT_PINNED
 
 TYPED = ["bindings/python/usmcl", "bindings-gen", "tests/tools/dev.py"]
+TYPED += ["tests/bench/run.py", "tests/bench/workers"]
 
 
 def handwritten_c() -> list[str]:
@@ -40,7 +41,8 @@ def lint_jobs() -> list[Job]:
         "ruff-format": ["ruff", "format", "--diff", "--exclude", "*.md"],
         **{f"mypy:{path}": ["mypy", "--strict", path] for path in TYPED},
     }
+    variables = {"MYPYPATH": "bindings/python"}
     return [
         *tidy_jobs(),
-        *(Job(f"lint:{name}", line, lacks=NOT_PINNED) for name, line in commands.items()),
+        *(Job(f"lint:{name}", line, variables, NOT_PINNED) for name, line in commands.items()),
     ]

@@ -126,6 +126,7 @@ def language_jobs() -> Iterator[Job]:
         yield place(pytest_job("python", "tests/python", variables), name, MAIN)
     for name in EXAMPLES:
         yield place(pytest_job("examples", "tests/examples", variables), name, MAIN)
+    yield place(pytest_job("bench", "tests/bench", variables), "pocl", MAIN)
     yield pytest_job("generator", "tests/generator", variables, NOT_PINNED)
     yield pytest_job("tools", "tests/tools", {})
 

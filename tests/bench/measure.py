@@ -1,0 +1,190 @@
+"""Runs a row's contenders, each in a process of its own, and takes their samples in turns.
+
+A worker is started as `PROGRAM MEMORY WORKLOAD NUMBER...`. It prints "ready", or "absent" and a reason.
+For each count that it then reads, it repeats its work that often and prints an amount, such as seconds,
+and how many units of work that was for. When its input ends it exits, with 0 if every result was right.
+"""
+
+import math
+import os
+import select
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from results import Outcome
+from rows import Contender, Row
+
+HERE = Path(__file__).resolve().parent
+
+# Lets the threads of the last contender's driver stop spinning.
+SETTLE_SECONDS = 0.003
+
+
+class Effort(NamedTuple):
+    sample_seconds: float
+    fewest_rounds: int
+    most_rounds: int
+    patience: float  # seconds for any one answer
+
+
+class Absent(Exception):
+    """This machine cannot run the contender."""
+
+
+class Failed(Exception):
+    """The contender crashed, hung or got a wrong result."""
+
+
+def command_of(program: str) -> list[str]:
+    if program.endswith(".py"):
+        return [sys.executable, str(HERE / "workers" / program)]
+    if not program.endswith(".jl"):
+        return [str(Path(os.environ["USMCL_TEST_BUILD"], "tests/bench", program))]
+    if not shutil.which("julia"):
+        raise Absent("Julia is not installed")
+    project = f"--project={HERE.parents[1] / 'bindings/julia'}"
+    return ["julia", "--startup-file=no", "--threads=1", project, str(HERE / "workers" / program)]
+
+
+class Worker:
+    def __init__(self, contender: Contender, patience: float, cleanup: ExitStack) -> None:
+        command = [*command_of(contender.program), *contender.words.split()]
+        forced = {"USMCL_PROVIDER": contender.provider} if contender.provider else {}
+        self.patience, self.count = patience, 1
+        self.log = cleanup.enter_context(tempfile.TemporaryFile("a+", errors="replace"))  # noqa: SIM115
+        pipe = subprocess.PIPE
+        self.process = cleanup.enter_context(
+            subprocess.Popen(
+                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=self.log, env=os.environ | forced
+            )
+        )
+        cleanup.callback(self.process.kill)
+
+    def failure(self, what: str) -> Failed:
+        self.process.kill()
+        self.log.seek(0)
+        log = self.log.read()
+        print(log, end="", file=sys.stderr)
+        return Failed(": ".join([what, *log.strip().splitlines()[-1:]]))
+
+    def read(self) -> str:
+        assert self.process.stdout
+        if not select.select([self.process.stdout], [], [], self.patience)[0]:
+            raise self.failure(f"no answer in {self.patience:g} s")
+        line: str = self.process.stdout.readline().decode(errors="replace").strip()
+        if not line:
+            self.finish()
+            raise self.failure("it ended with no answer")
+        return line
+
+    def await_ready(self) -> None:
+        line = self.read()
+        if line.startswith("absent "):
+            raise Absent(line.removeprefix("absent "))
+        if line != "ready":
+            raise self.failure(f"it said {line!r}")
+
+    def ask(self) -> tuple[float, float]:
+        assert self.process.stdin
+        line = ""
+        try:
+            self.process.stdin.write(b"%d\n" % self.count)
+            line = self.read()
+            amount, units = map(float, line.split())
+        except (BrokenPipeError, ValueError):
+            raise self.failure(f"it said {line!r}") from None
+        return amount, units
+
+    def sample(self) -> float:
+        amount, units = self.ask()
+        return amount / units
+
+    def calibrate(self, wanted: float) -> None:
+        """Warms it up, and finds the count that takes about `wanted` seconds."""
+        self.ask()
+        while (seconds := self.ask()[0]) < wanted / 2:
+            self.count = math.ceil(self.count * wanted / max(seconds, wanted / 30))
+
+    def finish(self) -> None:
+        try:
+            self.process.communicate(timeout=self.patience)
+        except subprocess.TimeoutExpired:
+            raise self.failure(f"no exit in {self.patience:g} s") from None
+        if self.process.returncode:
+            raise self.failure(f"exit status {self.process.returncode}")
+
+
+@contextmanager
+def recording(outcome: Outcome) -> Iterator[None]:
+    """Keeps one contender's trouble from the others. A figure counts only with a right result."""
+    try:
+        yield
+    except Absent as reason:
+        outcome.absent = str(reason)
+    except Failed as reason:
+        outcome.failed, outcome.samples = str(reason), []
+
+
+def running(outcomes: Mapping[str, Outcome]) -> list[str]:
+    return [name for name, outcome in outcomes.items() if not outcome.absent and not outcome.failed]
+
+
+def turns(outcomes: Mapping[str, Outcome], fewest: int, most: int, deadline: float) -> Iterator[str]:
+    """Names the contenders round after round, with another going first each time."""
+    for number in range(most):
+        names = running(outcomes)
+        if not names or (number >= fewest and time.monotonic() > deadline):
+            return
+        for place in range(len(names)):
+            time.sleep(SETTLE_SECONDS)
+            yield names[(number + place) % len(names)]
+
+
+def sample_lasting(row: Row, outcomes: Mapping[str, Outcome], effort: Effort, deadline: float) -> None:
+    with ExitStack() as cleanup:
+        workers = {}
+        for name, contender in row.contenders.items():
+            with recording(outcomes[name]):
+                workers[name] = Worker(contender, effort.patience, cleanup)
+        for name in running(outcomes):
+            with recording(outcomes[name]):
+                workers[name].await_ready()
+        for name in running(outcomes):
+            with recording(outcomes[name]):
+                workers[name].calibrate(effort.sample_seconds)
+        for name in turns(outcomes, effort.fewest_rounds, effort.most_rounds, deadline):
+            with recording(outcomes[name]):
+                outcomes[name].samples.append(workers[name].sample())
+        for name in running(outcomes):
+            with recording(outcomes[name]):
+                workers[name].finish()
+
+
+def sample_fresh(row: Row, outcomes: Mapping[str, Outcome], effort: Effort, deadline: float) -> None:
+    """Takes each sample from a new process."""
+    starts = row.method == "start"
+    # A first start fills the caches, and does not count. Counts of bytes hardly vary.
+    fewest, most = (effort.fewest_rounds + 1, effort.most_rounds + 1) if starts else (1, 3)
+    for name in turns(outcomes, fewest, min(most, effort.most_rounds + starts), deadline):
+        with recording(outcomes[name]), ExitStack() as cleanup:
+            start = time.monotonic()
+            worker = Worker(row.contenders[name], effort.patience, cleanup)
+            worker.await_ready()
+            outcomes[name].samples.append(time.monotonic() - start if starts else worker.sample())
+            worker.finish()
+    for outcome in outcomes.values():
+        del outcome.samples[: int(starts)]
+
+
+def measure(row: Row, effort: Effort, deadline: float) -> dict[str, Outcome]:
+    """Samples until the deadline, but for no fewer and no more rounds than the effort says."""
+    outcomes = {name: Outcome() for name in row.contenders}
+    (sample_lasting if row.method == "repeat" else sample_fresh)(row, outcomes, effort, deadline)
+    return outcomes

@@ -1,0 +1,253 @@
+"""What is measured, against whom, and the targets."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from results import Comparison, Unit
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+MEMORIES = {"usm": "USM", "svm": "SVM", "buffer": "buffer"}
+POOLS = {"buffer": "MemoryPool", "svm": "SVMPool"}
+
+# Few work-items, so that the launch is what costs; and how many launches are queued between waits.
+ITEMS, BATCH = 64, 500
+
+
+class Contender(NamedTuple):
+    program: str
+    words: str  # its command line; each workload says what its numbers are
+    provider: str = ""
+
+
+@dataclass
+class Row:
+    """Contenders that take turns. A sample is a repeated piece of work, a figure that a fresh process
+    gives, or the time that one takes to start."""
+
+    name: str
+    contenders: dict[str, Contender]
+    comparisons: list[Comparison]
+    unit: Unit = "s"
+    method: Literal["repeat", "fresh", "start"] = "repeat"
+    weight: float = 1  # its share of the run's time
+
+
+class Setting(NamedTuple):
+    quick: bool = False
+    gpu: bool = True
+    nvidia: bool = True
+
+    def size(self, full: int, quick: int) -> int:
+        return quick if self.quick else full
+
+    def on_nvidia(self, target: float) -> float | None:
+        return target if self.nvidia else None
+
+
+def ours(words: str, kind: str = "device", provider: str = "") -> Contender:
+    return Contender("bench_usmcl", f"{kind} {words}", provider)
+
+
+def raw(words: str, memory: str = "buffer") -> Contender:
+    return Contender("bench_raw", f"{memory} {words}")
+
+
+def every_raw(words: str) -> dict[str, Contender]:
+    return {f"raw {title}": raw(words, memory) for memory, title in MEMORIES.items()}
+
+
+def every_pyopencl(words: str, like: bool = False) -> dict[str, Contender]:
+    suffix, title = ("-like", "empty_like") if like else ("", "PyOpenCL")
+    return {
+        f"{title}, {pool}": Contender("with_pyopencl.py", f"{memory}{suffix} {words}")
+        for memory, pool in POOLS.items()
+    }
+
+
+def amount(size: int) -> str:
+    unit, name = next(pair for pair in [(GIB, "GiB"), (MIB, "MiB"), (KIB, "KiB")] if size >= pair[0])
+    return f"{size // unit} {name}"
+
+
+def allocation_rows(setting: Setting) -> Iterator[Row]:
+    words = f"allocate {4 * KIB}"
+    work = "C: alloc + free, 4 KiB"
+    yield Row(
+        "alloc",
+        {"usmcl": ours(words), "raw USM": raw(words, "usm"), "raw SVM": raw(words, "svm")},
+        [
+            Comparison(work, "usmcl", ["raw SVM"], "speed", 100)
+            if setting.nvidia
+            else Comparison(work, "usmcl", ["raw USM"], "speed", 10)
+        ],
+    )
+
+    many = setting.size(1_000_000, 5000)
+    for name, workload, work in [
+        ("alloc-live", "allocate-among", "C: alloc + free"),
+        ("query-live", "query-among", "C: query of a random pointer"),
+    ]:
+        crowds = {f"{live:,} live": ours(f"{workload} {4 * KIB} {live}") for live in (many, 1000)}
+        label = f"{many:,} live"
+        yield Row(name, crowds, [Comparison(f"{work}, {label}", label, ["1,000 live"], "time", 3)])
+
+    for name, size, target in [
+        ("touch", setting.size(64 * MIB, MIB), 50),
+        ("touch-small", 4 * KIB, None),
+    ]:
+        work = f"C: alloc, touch, free {amount(size)}"
+        yield Row(
+            name,
+            {"usmcl": ours(f"touch {size}"), **every_raw(f"touch {size}")},
+            [
+                Comparison(work, "usmcl", ["raw USM", "raw SVM"], "speed", target),
+                Comparison(f"{work}, against a buffer", "usmcl", ["raw buffer"], "speed"),
+            ],
+        )
+
+    yield Row(
+        "threads",
+        {"two threads": ours(f"threads {4 * KIB} 1"), "one thread": ours(f"threads {4 * KIB} 0")},
+        [Comparison("C: two threads allocating at once", "two threads", ["one thread"], "speed", 1)],
+    )
+
+
+def footprint_rows(setting: Setting) -> Iterator[Row]:
+    same, mixed = setting.size(1_000_000, 5000), setting.size(20_000, 200)
+    crowds = {
+        f"{same:,} of 4 KiB": ours(f"bookkeeping {4 * KIB} {same}"),
+        f"{mixed:,} of 64 B to 1 MiB": ours(f"bookkeeping 0 {mixed}"),
+    }
+    bounds = [Comparison(f"Bookkeeping for each of {name}", name, [], "most", 64) for name in crowds]
+    yield Row("bookkeeping", crowds, bounds, "B", "fresh", 0.5)
+
+    bound = Comparison("Reserved over live bytes, mixed sizes", "usmcl", [], "most", 1.3)
+    yield Row("reserve", {"usmcl": ours(f"reserve {mixed}")}, [bound], "x", "fresh", 0.3)
+
+    # A CPU's device memory is host RAM. The quick pass runs it there only to check it.
+    if setting.gpu or setting.quick:
+        size = setting.size(GIB, MIB)
+        work, words = (
+            f"Host RAM added by {amount(4 * size)} of used device memory",
+            f"host-ram {size} 4",
+        )
+        bound = Comparison(work, "usmcl", ["raw buffer"], "under", 256 * MIB)
+        yield Row(
+            "host-ram", {"usmcl": ours(words), "raw buffer": raw(words)}, [bound], "B", "fresh", 0.5
+        )
+
+
+def launch_rows(setting: Setting) -> Iterator[Row]:
+    numbers = f"{ITEMS} {setting.size(BATCH, 10)}"
+    words = f"launches {numbers}"
+    rivals = every_raw(words)
+    comparison = Comparison("C: queued launch", "usmcl", list(rivals), "time", 1.1)
+    yield Row("launch", {"usmcl": ours(words), **rivals}, [comparison], weight=1.5)
+
+    many = setting.size(100_000, 1000)
+    for provider in MEMORIES:
+        # The workload's own arrays are six of them.
+        crowds = {
+            f"{live:,} live": ours(f"{words} {live - 6}", provider=provider) for live in (many, 10)
+        }
+        work = f"C: queued launch, {many:,} live, {provider} provider"
+        comparison = Comparison(work, f"{many:,} live", ["10 live"], "time", 1.2)
+        yield Row(f"launch-live-{provider}", crowds, [comparison])
+
+    rivals = {
+        f"ccall, {title}": Contender("with_ccall.jl", f"{memory} {words}")
+        for memory, title in MEMORIES.items()
+    }
+    julia = Contender("with_usmcl.jl", f"device {words}")
+    comparison = Comparison("Julia: queued launch", "usmcl", list(rivals), "time", 1.1)
+    yield Row("julia-launch", {"usmcl": julia, **rivals}, [comparison], weight=2.5)
+
+    julia = Contender("with_usmcl.jl", f"device heap {numbers}")
+    comparison = Comparison("Julia: heap allocation of a launch", "usmcl", [], "most", 0)
+    yield Row("julia-heap", {"usmcl": julia}, [comparison], "B", "fresh", 0.3)
+
+
+def python_rows(setting: Setting) -> Iterator[Row]:
+    def row(name: str, work: str, words: str, scale: Literal["speed", "time"], target: float) -> Row:
+        rivals = every_pyopencl(words)
+        contenders = {"usmcl": Contender("with_usmcl.py", f"device {words}"), **rivals}
+        comparison = Comparison(f"Python: {work}", "usmcl", list(rivals), scale, target)
+        return Row(f"python-{name}", contenders, [comparison], weight=1.5)
+
+    yield row("launch", "queued launch", f"launches {ITEMS} {setting.size(BATCH, 10)}", "time", 1)
+
+    empty = row("empty", "empty and drop", f"empties {KIB}", "speed", 5)
+    likes = every_pyopencl(f"empties {KIB}", like=True)
+    empty.contenders |= likes
+    work = "Python: empty and drop, against empty_like"
+    empty.comparisons.append(Comparison(work, "usmcl", list(likes), "speed"))
+    yield empty
+
+    words = f"conjugate-gradients 100 {setting.size(50, 5)}"
+    yield row("cg", "a step of conjugate gradients, 10,000 unknowns", words, "speed", 1.5)
+
+    start = row(
+        "start", "start to first result, the second time", f"first-result {ITEMS}", "speed", 1.5
+    )
+    start.method, start.weight = "start", 2
+    yield start
+
+
+def copy_rows(setting: Setting) -> Iterator[Row]:
+    size = setting.size(GIB, 16 * MIB)
+    words, work = f"round-trip {size} 0", f"Copy {amount(size)} of ordinary memory there and back"
+    comparison = Comparison(work, "usmcl", ["raw buffer"], "speed", setting.on_nvidia(3))
+    yield Row("copy", {"usmcl": ours(words), "raw buffer": raw(words)}, [comparison], "s/B", weight=1.5)
+
+    size = setting.size(256 * MIB, MIB)
+    words, work = f"round-trip {size} 1", f"Copy {amount(size)} of host-kind memory there and back"
+    comparison = Comparison(work, "usmcl", ["raw pinned"], "share", setting.on_nvidia(0.95))
+    yield Row("copy-pinned", {"usmcl": ours(words), "raw pinned": raw(words)}, [comparison], "s/B")
+
+
+def triad_rows(setting: Setting) -> Iterator[Row]:
+    count, side = setting.size(1 << 26, 1 << 16), setting.size(8192, 256)
+    prime = setting.size(67_108_859, 65_521)
+    sides = setting.size(8191, 251), setting.size(8209, 257)
+    for name, round_range, odd, target in [
+        ("prime", f"{count} 0", [prime], 0.9 if setting.nvidia else 0.85),
+        ("prime-2d", f"{side} {side}", list(sides), 0.85),
+    ]:
+        words = "triad " + " ".join(map(str, odd))
+        work = "Triad over a prime range, " + " by ".join(f"{extent:,}" for extent in odd)
+        yield Row(
+            name,
+            {
+                "prime": ours(words),
+                "round count": ours(f"triad {round_range}"),
+                "raw buffer": raw(words),
+            },
+            [
+                Comparison(work, "prime", ["round count"], "share", target),
+                Comparison(f"{work}, against one raw launch", "prime", ["raw buffer"], "speed"),
+            ],
+            "s/B",
+            weight=2,
+        )
+
+    shared = f"Triad on {amount(4 * count)} shared arrays"
+    for name, wait, kinds in [
+        ("triad", 0, {"device": ("Triad on device memory", 0.97), "shared": (shared, 0.9)}),
+        ("triad-wait", 1, {"shared": (f"{shared}, with waits", 0.9)}),
+    ]:
+        rivals = {
+            "raw buffer": raw(f"triad {count} 0 0 {wait}"),
+            "raw buffer, groups of 256": raw(f"triad {count} 0 256 {wait}"),
+        }
+        contenders = {kind: ours(f"triad {count} 0 0 {wait}", kind) for kind in kinds}
+        comparisons = [
+            Comparison(work, kind, list(rivals), "share", target if setting.gpu else None)
+            for kind, (work, target) in kinds.items()
+        ]
+        yield Row(name, contenders | rivals, comparisons, "s/B", weight=1.5)
+
+
+def all_rows(setting: Setting) -> list[Row]:
+    groups = [allocation_rows, footprint_rows, launch_rows, python_rows, copy_rows, triad_rows]
+    return [row for group in groups for row in group(setting)]

@@ -1,0 +1,82 @@
+/* The contender that calls usmcl, on "device" or "shared" memory, with every option at its default. */
+#include "library.h"
+#include <string.h>
+
+usmcl_context context;
+static uint32_t kind;
+
+static void need(int32_t status) {
+    if (status == USMCL_ERROR_UNSUPPORTED)
+        absent(usmcl_last_message());
+    check(status);
+}
+
+static void need_kind(uint32_t wanted) {
+    usmcl_kind_info info = {.struct_size = sizeof info};
+    need(usmcl_kind_describe(context, wanted, &info));
+}
+
+void open_device(const char *memory) {
+    kind = strcmp(memory, "shared") ? USMCL_KIND_DEVICE : USMCL_KIND_SHARED;
+    need(usmcl_context_create(NULL, &context));
+    need_kind(kind);
+}
+
+void *take(size_t size) {
+    void *array;
+    check(usmcl_alloc(context, kind, size, NULL, &array));
+    return array;
+}
+
+void give(void *array) {
+    check(usmcl_free(context, array));
+}
+
+void *take_pinned(size_t size) {
+    void *memory;
+    need_kind(USMCL_KIND_HOST);
+    check(usmcl_alloc(context, USMCL_KIND_HOST, size, NULL, &memory));
+    return memory;
+}
+
+void upload(void *array, const void *source, size_t size) {
+    if (kind == USMCL_KIND_SHARED) {
+        check(usmcl_host_access(context, array));
+        memcpy(array, source, size);
+    } else {
+        check(usmcl_copy(context, array, source, size));
+    }
+}
+
+void download(void *destination, void *array, size_t offset, size_t size) {
+    check(usmcl_copy(context, destination, (char *)array + offset, size));
+}
+
+void *kernel_named(const char *name) {
+    static usmcl_program program;
+    if (!program)
+        check(usmcl_program_build(context, kernel_source(), NULL, &program));
+    usmcl_kernel kernel;
+    check(usmcl_kernel_get(program, name, &kernel));
+    return kernel;
+}
+
+void launch(const struct call *call) {
+    usmcl_arg args[5];
+    size_t count = 0;
+    for (; count < call->array_count; count++)
+        args[count] = (usmcl_arg){
+            USMCL_ARG_POINTER, USMCL_TYPE_FLOAT32, sizeof(float), {.pointer = call->arrays[count]}};
+    args[count++] = (usmcl_arg){.form = USMCL_ARG_FLOAT, .value.real = call->scalar};
+    if (call->extra)
+        args[count++] = (usmcl_arg){.form = USMCL_ARG_UINT, .value.natural = call->extra};
+    const usmcl_launch range = {.struct_size = sizeof range,
+                                .dimensions = call->size[1] ? 2 : 1,
+                                .size = {call->size[0], call->size[1]},
+                                .local = {call->group, call->group && call->size[1]}};
+    check(usmcl_kernel_launch(call->kernel, args, count, &range, NULL));
+}
+
+void finish(void) {
+    check(usmcl_context_wait(context, USMCL_FOREVER));
+}
