@@ -1,0 +1,72 @@
+/* Runs a driver's compiler and linker. */
+#include "kernel/compiler.h"
+#include "kernel/query.h"
+#include "platform/quirks.h"
+#include <ctype.h>
+#include <string.h>
+
+static int32_t conclude(const struct ucl_context *context, cl_program raw, cl_int code,
+                        const char *function, const char *flags, struct ucl_text *log) {
+    if (code == CL_COMPILER_NOT_AVAILABLE || code == CL_LINKER_NOT_AVAILABLE)
+        return ucl_fail(USMCL_ERROR_UNSUPPORTED, "%s has no compiler", context->device->info.name);
+    bool bad_flags = code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS ||
+                     code == CL_INVALID_LINKER_OPTIONS;
+    if (code && !bad_flags && code != CL_BUILD_PROGRAM_FAILURE && code != CL_COMPILE_PROGRAM_FAILURE &&
+        code != CL_LINK_PROGRAM_FAILURE)
+        return ucl_driver(code, function);
+    char *said = NULL;
+    int32_t status = 0;
+    if (raw)
+        UCL_QUERY_STRING(status, said, clGetProgramBuildInfo, raw, context->device->id,
+                         CL_PROGRAM_BUILD_LOG);
+    UCL_TRY(status);
+    size_t size = said ? strlen(said) : 0;
+    while (size && isspace((unsigned char)said[size - 1]))
+        said[--size] = 0;
+    if (bad_flags)
+        ucl_draft_set("the options '%s' are not valid%s%s", flags, size ? "\n" : "", size ? said : "");
+    else if (code)
+        ucl_draft_set("%s", size ? said : "the driver gives no log");
+    else
+        ucl_text_append(log, said, size);
+    free(said);
+    return code ? USMCL_ERROR_BUILD : 0;
+}
+
+int32_t ucl_compile(const struct ucl_context *context, cl_program raw, const char *flags, bool object,
+                    struct ucl_text *log) {
+    const cl_device_id *device = &context->device->id;
+    struct ucl_signals signals;
+    ucl_signals_save(&signals);
+    cl_int code = object ? clCompileProgram(raw, 1, device, flags, 0, NULL, NULL, NULL, NULL)
+                         : clBuildProgram(raw, 1, device, flags, NULL, NULL);
+    ucl_signals_repair(&signals);
+    return conclude(context, raw, code, object ? "clCompileProgram" : "clBuildProgram", flags, log);
+}
+
+static int32_t keep_unless_failed(cl_program *raw, int32_t status) {
+    if (status && *raw) {
+        clReleaseProgram(*raw);
+        *raw = NULL;
+    }
+    return status;
+}
+
+int32_t ucl_compile_text(const struct ucl_context *context, const char *code, const char *flags,
+                         bool object, cl_program *raw, struct ucl_text *log) {
+    cl_int error = 0;
+    *raw = clCreateProgramWithSource(context->raw, 1, &code, NULL, &error);
+    UCL_TRY(ucl_driver(error, "clCreateProgramWithSource"));
+    return keep_unless_failed(raw, ucl_compile(context, *raw, flags, object, log));
+}
+
+int32_t ucl_link(const struct ucl_context *context, const cl_program *objects, size_t count,
+                 const char *flags, cl_program *raw, struct ucl_text *log) {
+    cl_int code = 0;
+    struct ucl_signals signals;
+    ucl_signals_save(&signals);
+    *raw = clLinkProgram(context->raw, 1, &context->device->id, flags, (cl_uint)count, objects, NULL,
+                         NULL, &code);
+    ucl_signals_repair(&signals);
+    return keep_unless_failed(raw, conclude(context, *raw, code, "clLinkProgram", flags, log));
+}
