@@ -44,7 +44,8 @@ class Unit:
             [("unit.c", source)],
             cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD | _KEEP_GOING,
         )
-        self.errors = [each for each in self._unit.diagnostics if each.severity >= each.Error]
+        # As text, because a diagnostic does not keep its unit alive.
+        self.errors = [str(each) for each in self._unit.diagnostics if each.severity >= each.Error]
         self.cursors = [each for each in self._unit.cursor.get_children() if each.location.file]
 
     def cursors_of(self, file: str) -> list[Cursor]:
@@ -59,7 +60,7 @@ class Unit:
             for name in dict.fromkeys(macros)
         )
         unit = Unit(f"{self._source}\n{probes}", self._flags)
-        refused = {each.location.line for each in unit.errors if each.location.file.name == "unit.c"}
+        refused = {int(each.split(":")[1]) for each in unit.errors if each.startswith("unit.c:")}
         values = {}
         for probe in unit.cursors_of("unit.c"):
             if probe.kind == CursorKind.ENUM_DECL and probe.location.line not in refused:

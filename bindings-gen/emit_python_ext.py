@@ -18,8 +18,9 @@ if TYPE_CHECKING:
     from numpy.typing import DTypeLike
 
     from ._handles import Object
+    from ._info import Device
 
-    Handle: TypeAlias = Object | c_void_p | int | None
+    Handle: TypeAlias = Object | Device | c_void_p | int | None
     Properties: TypeAlias = Mapping[int, Any] | Sequence[Any] | None
     Pointer: TypeAlias = Any
 

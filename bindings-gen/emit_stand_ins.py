@@ -14,11 +14,11 @@ def _letter(c_type: Type) -> str:
 def _stand_in(function: Function) -> list[str]:
     parameters = ", ".join(declare(each.type, each.name) for each in function.parameters)
     body = [
-        "*errcode_ret = error;" if each.name == "errcode_ret" else f"ARRIVE({each.name});"
+        "*errcode_ret = driver.error;" if each.name == "errcode_ret" else f"ARRIVE({each.name});"
         for each in function.parameters
     ]
     if function.result.spelling == "cl_int":
-        body.append("return error;")
+        body.append("return driver.error;")
     elif function.result.kind != "void":
         body.append(f"return ({function.result.spelling})RESULT;")
     name = f"stand_in_{function.name}"

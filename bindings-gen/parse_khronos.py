@@ -75,8 +75,11 @@ def parse_khronos(folder: Path) -> Khronos:
         for header in sorted(folder.glob("*.h"))
         if re.search(rf"^#define {_EXTENSION.pattern} 1$", header.read_text(), re.MULTILINE)
     ]
-    portable = [header for header in headers if not _unit([header]).errors]
+    # Some need Direct3D or VA-API. An error in cl_ext.h must not drop its functions in silence.
+    portable = [each for each in headers if each.name == "cl_ext.h" or not _unit([each]).errors]
     unit = _unit(portable)
+    if unit.errors:
+        raise SystemExit("\n".join(unit.errors))
     return Khronos(
         tuple(header.name for header in portable),
         _extensions(unit, portable),

@@ -32,7 +32,7 @@ def parse_usmcl(header: Path) -> tuple[str, tuple[Section, ...]]:
     text = header.read_text()
     unit = Unit(f'#include "{header}"')
     if unit.errors:
-        raise SystemExit("\n".join(map(str, unit.errors)))
+        raise SystemExit("\n".join(unit.errors))
     cursors = unit.cursors_of(header.name)
     macros = unit.integers(c.spelling for c in cursors if c.kind == CursorKind.MACRO_DEFINITION)
 
