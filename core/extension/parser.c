@@ -180,7 +180,8 @@ static int32_t parse_parameter(struct parser *parser, struct ucl_slot *slot) {
         EXPECT(parser, "*");
     struct ucl_token name = {.at = parser->previous_end};
     const char *before_name = parser->previous_end;
-    if (is_name(parser->token))
+    /* The second word of "long double" is no name. */
+    if (is_name(parser->token) && !FIND(parser->token, types))
         name = advance(parser);
     if (is_callback) {
         EXPECT(parser, ")");

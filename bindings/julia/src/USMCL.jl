@@ -30,6 +30,7 @@ include("transfers.jl")
 include("arguments.jl")
 include("programs.jl")
 include("launch.jl")
+include("ext.jl")
 include("precompile.jl")
 
 end

@@ -110,12 +110,18 @@ function extension_argument(text::AbstractString, parameter, kept)
     return span(pointer(bytes), length(bytes), UInt8)
 end
 
+# A Device has no handle, so the context's stands for it.
+own_device(ctx::Context, value) = value
+own_device(ctx::Context, device::Device) =
+    device.index == ctx.device.index ? ctx :
+    refuse(Native.USMCL_ERROR_VALUE, repr(device.name), " is not this context's device")
+
 function extension_argument(f::ExtensionFunction, index::Int, value, kept)
     # The library refuses any extra arguments by their count.
     index > f.info.parameter_count && return describe(C_NULL)
     parameter = result(Native.usmcl_function_parameter, Native.usmcl_parameter_info(), f.text, index - 1)
     try
-        return extension_argument(value, parameter, kept)
+        return extension_argument(own_device(f.context, value), parameter, kept)
     catch failure
         failure isa Error || rethrow()
         refuse(failure.status, unsafe_string(f.info.name), ", argument ", index, " (",

@@ -20,6 +20,7 @@ from ._errors import Error, error
 from ._ext_constants import Constants
 from ._ext_functions import Functions
 from ._handles import Object
+from ._info import Device
 from ._library import check, lib
 
 if TYPE_CHECKING:
@@ -162,6 +163,14 @@ class Function:
             for index, each in enumerate(self._parameters)
         ])  # fmt: skip
 
+    def _own(self, value: Any) -> Any:
+        """A Device has no handle, so the context's stands for it."""
+        if not isinstance(value, Device):
+            return value
+        if value != self._context.device:
+            raise error(c.USMCL_ERROR_VALUE, f"{value.name!r} is not this context's device")
+        return self._context
+
     def __call__(self, *arguments: Any, dtype: DTypeLike | None = None, **named: Any) -> Any:
         for parameter in self._parameters[len(arguments) :]:
             if parameter.name.decode() not in named:
@@ -178,7 +187,7 @@ class Function:
         packed = [_pointer(0)] * len(arguments)
         for index, (value, parameter) in enumerate(zip(arguments, self._parameters, strict=False)):
             try:
-                packed[index] = _argument(value, parameter, kept)
+                packed[index] = _argument(self._own(value), parameter, kept)
             except Error as failure:
                 where = (
                     f"argument {index + 1} ({parameter.type_name.decode()} {parameter.name.decode()})"
