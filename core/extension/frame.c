@@ -6,8 +6,8 @@
 
 /* Zeros after a list. A property that lacks its value, or a nested list's end, cannot use them up. */
 enum { TERMINATORS = 3 };
-/* No object lives in the first page, so such a handle is a number in the wrong place. */
-enum { LOWEST_HANDLE = 4096 };
+/* No object lives in the first page, so such an address is a number in the wrong place. */
+enum { LOWEST_ADDRESS = 4096 };
 
 static int32_t refuse(const char *wanted, const usmcl_arg *arg) {
     static const char *const forms[] = {
@@ -53,7 +53,7 @@ static int32_t convert_handle(const struct ucl_frame *frame, uint32_t raw, const
     if (!is_integer(arg) && arg->form != USMCL_ARG_POINTER)
         return refuse(raw ? "a usmcl object or a raw handle" : "a raw handle", arg);
     UCL_TRY(convert_address(arg, word));
-    if (word->natural && word->natural < LOWEST_HANDLE)
+    if (word->natural && word->natural < LOWEST_ADDRESS)
         return ucl_fail(USMCL_ERROR_VALUE, "%" PRIu64 " is not a handle", word->natural);
     return 0;
 }
@@ -120,6 +120,14 @@ static int32_t check_elements(const struct ucl_slot *slot, const usmcl_arg *arg)
     return 0;
 }
 
+/* A fill's pattern of 7, in place of an array that holds 7. Only user_data is never followed. */
+static bool is_stray_number(const struct ucl_slot *slot, const usmcl_arg *arg) {
+    if (!ucl_arg_is_number(arg) || !strcmp(slot->name, "user_data"))
+        return false;
+    bool is_narrow = ucl_type_is_number(arg->type) && ucl_type_size(arg->type, 1) < sizeof(void *);
+    return !is_integer(arg) || is_narrow || (arg->value.natural && arg->value.natural < LOWEST_ADDRESS);
+}
+
 static int32_t convert_pointer(const struct ucl_frame *frame, const struct ucl_slot *slot,
                                const usmcl_arg *arg, struct ucl_argument *argument) {
     if (arg->form == USMCL_ARG_LIST)
@@ -136,6 +144,8 @@ static int32_t convert_pointer(const struct ucl_frame *frame, const struct ucl_s
     if (is_typed && arg->form != USMCL_ARG_POINTER && arg->form != USMCL_ARG_BYTES &&
         !(is_integer(arg) && !arg->value.natural))
         return refuse("a list, an array or a pointer", arg);
+    if (is_stray_number(slot, arg))
+        return ucl_fail(USMCL_ERROR_TYPE, "the number is no address; pass an array that holds it");
     argument->has_extent = arg->form == USMCL_ARG_BYTES;
     argument->extent = arg->size;
     return convert_address(arg, &argument->word);

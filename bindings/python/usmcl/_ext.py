@@ -79,7 +79,8 @@ def _item(value: Any, kept: list[object]) -> bytes:
     if isinstance(value, numbers.Integral | np.bool_):
         if not -(2**63) <= (number := int(value)) < 2**64:
             raise error(c.USMCL_ERROR_VALUE, f"{number} does not fit 64 bits")
-        return packer(c.USMCL_ARG_INT if number < 0 else c.USMCL_ARG_UINT)(number % 2**64)
+        type_ = NUMBER_TYPES[value.dtype] if isinstance(value, np.integer) else c.USMCL_TYPE_UNKNOWN
+        return packer(c.USMCL_ARG_INT if number < 0 else c.USMCL_ARG_UINT, type_)(number % 2**64)
     if isinstance(value, numbers.Real):
         return packer(c.USMCL_ARG_FLOAT, code="d")(float(value))
     raise error(c.USMCL_ERROR_TYPE, f"a {type(value).__name__} cannot be passed here")

@@ -22,6 +22,8 @@ const programs = [build(ctx, "kernel void add(global int *a) { a[get_global_id(0
     @test Array(a) == [4, 14]
 end
 
+include("../ext_platforms.jl")
+
 @testset "the checking mode names a kernel that writes past an array" begin
     a = zeros(contexts[1], Int32, 4)
     @refused (programs[1].add(a; size = 5); finish(contexts[1])) "ERROR_CHECK" "add"
