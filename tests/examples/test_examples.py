@@ -64,8 +64,13 @@ def test_the_tree_gives_one_answer_in_every_language(language, ctx, keys_in_all_
     assert time.endswith(" ms")
 
 
-def test_the_snippets_of_the_c_guide_make_one_program(tmp_path):
-    snippets = re.findall(r"```c\n(.*?)```", (ROOT / "docs/c.md").read_text(), re.DOTALL)
+def snippets_of(page, language):
+    snippets = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    assert snippets
+    return "".join(snippets)
+
+
+def output_of_c(snippets, tmp_path):
     source = f"""
         #include <stdio.h>
         #include <usmcl.h>
@@ -73,7 +78,7 @@ def test_the_snippets_of_the_c_guide_make_one_program(tmp_path):
         int main(void) {{
             usmcl_context ctx;
             check(usmcl_context_create(NULL, &ctx));
-            {"".join(snippets)}
+            {snippets}
         }}"""
     library = os.environ["USMCL_LIBRARY"]
     flags = [
@@ -85,4 +90,20 @@ def test_the_snippets_of_the_c_guide_make_one_program(tmp_path):
     ]
     (tmp_path / "guide.c").write_text(source)
     subprocess.check_call(["cc", "guide.c", library, *flags], cwd=tmp_path)
-    assert subprocess.check_output([tmp_path / "a.out"], text=True, timeout=300) == "2\n"
+    return subprocess.check_output([tmp_path / "a.out"], text=True, timeout=300)
+
+
+def test_the_snippets_of_the_c_guide_make_one_program(tmp_path):
+    assert output_of_c(snippets_of("c.md", "c"), tmp_path) == "2\n"
+
+
+@pytest.mark.parametrize("language", ["c", "python", "julia"])
+def test_the_snippets_about_extensions_make_one_program(language, ctx, tmp_path):
+    if "cl_intel_unified_shared_memory" not in ctx.device.extensions:
+        pytest.skip("the device has no USM")
+    snippets = snippets_of("extensions.md", language)
+    if language == "c":
+        assert output_of_c(snippets, tmp_path) == ""
+    else:
+        (tmp_path / f"page.{'py' if language == 'python' else 'jl'}").write_text(snippets)
+        assert output_of(tmp_path / "page", language) == []
