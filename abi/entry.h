@@ -20,6 +20,17 @@ int32_t ucl_leave(const char *name, size_t depth, int32_t status);
 #define UCL_NEED(argument)                                                                             \
     UCL_TRY((argument) ? 0 : ucl_fail(USMCL_ERROR_VALUE, "'%s' must not be NULL", #argument))
 
+/* Declares `context`, and checks and pins its handle. */
+#define UCL_PIN_CONTEXT(context, handle)                                                               \
+    struct ucl_context *context = NULL; /* NOLINT(bugprone-macro-parentheses) */                       \
+    UCL_TRY(ucl_pin(handle, UCL_HANDLE_CONTEXT, (void *)&(context)))
+
+/* A released context's handle lasts, for the functions that free, as long as any of its memory. */
+static inline void ucl_context_remove_if_done(usmcl_context handle, struct ucl_context *context) {
+    if (ucl_handle_is_closed(handle) && !ucl_memory_in_use(context->memory))
+        ucl_handle_remove(handle);
+}
+
 /* Copies a size-first struct from the user, who may have a shorter or a longer one, or NULL. */
 int32_t ucl_struct_read(void *ours, size_t size, const void *theirs, const char *name);
 #define UCL_READ(ours, theirs) ucl_struct_read(&(ours), sizeof(ours), theirs, #theirs)

@@ -138,6 +138,10 @@ enum ucl_handle_type ucl_handle_type_of(const void *handle) {
     return type <= UCL_HANDLE_KERNEL ? type : 0;
 }
 
+const char *ucl_handle_type_name(enum ucl_handle_type type) {
+    return type_names[type];
+}
+
 static struct slot *slot_of(const void *handle) {
     uint32_t number = (uint32_t)(uintptr_t)handle >> SLOT_SHIFT;
     struct slot *shelf = atomic_load_explicit(&shelves[number >> SHELF_BITS], memory_order_acquire);

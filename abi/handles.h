@@ -23,6 +23,7 @@ int32_t ucl_handle_create(enum ucl_handle_type type, void *thing, struct ucl_obj
 
 /* The type that a handle claims, or 0. It says nothing about whether the handle is live. */
 enum ucl_handle_type ucl_handle_type_of(const void *handle);
+const char *ucl_handle_type_name(enum ucl_handle_type type);
 
 /* Checks a handle and keeps its thing alive until ucl_unpin(). `thing` is a pointer's address. */
 int32_t ucl_pin(const void *handle, enum ucl_handle_type type, void *thing);

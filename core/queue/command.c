@@ -31,6 +31,11 @@ int32_t ucl_event_of_all(struct ucl_timeline *timeline, struct ucl_event **event
     return 0;
 }
 
+cl_event ucl_event_lend(struct ucl_event *event) {
+    ucl_timeline_poll(event->timeline);
+    return event->last;
+}
+
 int32_t ucl_command_begin(struct ucl_command *command, struct ucl_timeline *timeline,
                           const struct ucl_order *order, const char *label) {
     struct ucl_queue *queue = order->queue ? order->queue : timeline->main;

@@ -45,6 +45,9 @@ int32_t ucl_event_create(struct ucl_timeline *timeline, struct ucl_event **event
 /* An event for all the work so far. */
 int32_t ucl_event_of_all(struct ucl_timeline *timeline, struct ucl_event **event);
 
+/* Gives out the raw event, or NULL if it has none. Others may wait on it, so its command is started. */
+cl_event ucl_event_lend(struct ucl_event *event);
+
 int32_t ucl_command_begin(struct ucl_command *command, struct ucl_timeline *timeline,
                           const struct ucl_order *order, const char *label);
 int32_t ucl_command_order(struct ucl_command *command);

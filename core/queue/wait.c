@@ -107,6 +107,15 @@ int32_t ucl_timeline_wait(struct ucl_timeline *timeline, int64_t timeout_ns) {
                     allow_for_fence(timeout_ns, timeline->lent_queues));
 }
 
+int32_t ucl_wait_for_other_queues(struct ucl_timeline *timeline) {
+    bool busy = false;
+    pthread_mutex_lock(&timeline->lock);
+    for (const struct ucl_queue *queue = timeline->queues; queue; queue = queue->next)
+        busy |= queue != timeline->main && (queue->count || queue->lent);
+    pthread_mutex_unlock(&timeline->lock);
+    return busy ? ucl_timeline_wait(timeline, USMCL_FOREVER) : 0;
+}
+
 int32_t ucl_queue_wait(struct ucl_queue *queue, int64_t timeout_ns) {
     struct ucl_timeline *timeline = queue->timeline;
     pthread_mutex_lock(&timeline->lock);

@@ -11,6 +11,8 @@ int32_t ucl_settle(struct ucl_timeline *timeline, uint64_t serial, uint64_t numb
 int32_t ucl_wait(struct ucl_timeline *timeline, uint64_t serial, uint64_t number, int64_t timeout_ns);
 
 int32_t ucl_timeline_wait(struct ucl_timeline *timeline, int64_t timeout_ns);
+/* Afterwards, a command on the default queue comes after all work so far. */
+int32_t ucl_wait_for_other_queues(struct ucl_timeline *timeline);
 int32_t ucl_queue_wait(struct ucl_queue *queue, int64_t timeout_ns);
 int32_t ucl_event_wait(struct ucl_event *event, int64_t timeout_ns);
 int32_t ucl_event_poll(struct ucl_event *event, bool *ended);

@@ -1,0 +1,80 @@
+/* Entry points for copies, fills and hints. */
+#include "entry.h"
+
+static int32_t begin(struct ucl_request *request, struct ucl_context *context, const usmcl_order *order,
+                     usmcl_event *event) {
+    usmcl_order ours;
+    UCL_TRY(UCL_READ(ours, order));
+    return ucl_request_begin(request, context, ours.queue, ours.after, ours.after_count, event);
+}
+
+static int32_t copy(usmcl_context handle, void *destination, const void *source, size_t size) {
+    UCL_PIN_CONTEXT(context, handle);
+    return ucl_copy(context->memory, destination, source, size, NULL);
+}
+
+int32_t usmcl_copy(usmcl_context context, void *destination, const void *source, size_t size) {
+    UCL_ENTRY(copy(context, destination, source, size));
+}
+
+static int32_t copy_async(usmcl_context handle, void *destination, const void *source, size_t size,
+                          const usmcl_order *order, usmcl_event *event) {
+    struct ucl_request request;
+    UCL_PIN_CONTEXT(context, handle);
+    UCL_TRY(begin(&request, context, order, event));
+    return ucl_request_end(&request,
+                           ucl_copy(context->memory, destination, source, size, &request.order));
+}
+
+int32_t usmcl_copy_async(usmcl_context context, void *destination, const void *source, size_t size,
+                         const usmcl_order *order, usmcl_event *event) {
+    UCL_ENTRY(copy_async(context, destination, source, size, order, event));
+}
+
+static int32_t fill(usmcl_context handle, void *destination, const void *pattern, size_t pattern_size,
+                    size_t size) {
+    UCL_PIN_CONTEXT(context, handle);
+    return ucl_fill(context->memory, destination, pattern, pattern_size, size, NULL);
+}
+
+int32_t usmcl_fill(usmcl_context context, void *destination, const void *pattern, size_t pattern_size,
+                   size_t size) {
+    UCL_ENTRY(fill(context, destination, pattern, pattern_size, size));
+}
+
+static int32_t fill_async(usmcl_context handle, void *destination, const void *pattern,
+                          size_t pattern_size, size_t size, const usmcl_order *order,
+                          usmcl_event *event) {
+    struct ucl_request request;
+    UCL_PIN_CONTEXT(context, handle);
+    UCL_TRY(begin(&request, context, order, event));
+    return ucl_request_end(
+        &request, ucl_fill(context->memory, destination, pattern, pattern_size, size, &request.order));
+}
+
+int32_t usmcl_fill_async(usmcl_context context, void *destination, const void *pattern,
+                         size_t pattern_size, size_t size, const usmcl_order *order,
+                         usmcl_event *event) {
+    UCL_ENTRY(fill_async(context, destination, pattern, pattern_size, size, order, event));
+}
+
+typedef int32_t hint_function(struct ucl_memory *, const void *, size_t, uint32_t,
+                              const struct ucl_order *);
+
+static int32_t hint(hint_function *give, usmcl_context handle, const void *pointer, size_t size,
+                    uint32_t value, const usmcl_order *order, usmcl_event *event) {
+    struct ucl_request request;
+    UCL_PIN_CONTEXT(context, handle);
+    UCL_TRY(begin(&request, context, order, event));
+    return ucl_request_end(&request, give(context->memory, pointer, size, value, &request.order));
+}
+
+int32_t usmcl_prefetch(usmcl_context context, const void *pointer, size_t size, uint32_t to,
+                       const usmcl_order *order, usmcl_event *event) {
+    UCL_ENTRY(hint(ucl_prefetch, context, pointer, size, to, order, event));
+}
+
+int32_t usmcl_advise(usmcl_context context, const void *pointer, size_t size, uint32_t advice,
+                     const usmcl_order *order, usmcl_event *event) {
+    UCL_ENTRY(hint(ucl_advise, context, pointer, size, advice, order, event));
+}

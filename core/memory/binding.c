@@ -1,0 +1,54 @@
+/* A kernel's pointer arguments. */
+#include "memory/binding.h"
+#include "memory/check.h"
+#include "memory/window.h"
+#include "queue/wait.h"
+
+static int32_t bind_null(cl_kernel kernel, cl_uint index, struct ucl_bound *bound) {
+    if (bound->block == UCL_NO_BLOCK)
+        return 0;
+    *bound = (struct ucl_bound){0};
+    UCL_TRY(UCL_DRIVER(clSetKernelArg, kernel, index, sizeof(cl_mem), NULL));
+    bound->block = UCL_NO_BLOCK;
+    return 0;
+}
+
+int32_t ucl_bind_pointer(struct ucl_memory *memory, struct ucl_command *command, cl_kernel kernel,
+                         cl_uint index, const void *pointer, struct ucl_bound *bound) {
+    if (!pointer)
+        return bind_null(kernel, index, bound);
+    if (memory->check)
+        ucl_watch_lift(memory, command);
+    const struct ucl_supply *supply = ucl_supply_of(memory, USMCL_KIND_DEVICE);
+    bool takes_malloc = supply->provider == &ucl_usm_provider &&
+                        memory->supplies.device->info.system_access & USMCL_ACCESS_BASIC;
+    struct ucl_target target;
+    UCL_TRY(ucl_locate(memory, "", pointer, 0, takes_malloc ? UCL_OR_HOST_MEMORY : UCL_POINTER_MEMORY,
+                       &target));
+    const struct ucl_found *found = &target.found;
+    if (memory->window_count)
+        UCL_TRY(ucl_window_close(memory, command, found));
+    if (found->block && bound->block == found->block->serial && bound->pointer == pointer)
+        return 0;
+
+    if (!target.place.region) {
+        target.foreign = (struct ucl_region){.supply = supply};
+        target.place.region = &target.foreign;
+    }
+    supply = target.place.region->supply;
+    size_t rest = found->size - ucl_offset(pointer, found->base) + (memory->check ? UCL_GUARD_SIZE : 0);
+    *bound = (struct ucl_bound){0};
+    UCL_TRY(supply->provider->set_argument(kernel, index, target.place, rest, &bound->piece));
+    /* Otherwise the argument is a buffer, which depends on the allocation's size too. */
+    if (found->block && supply->features & USMCL_FEATURE_STORABLE)
+        *bound = (struct ucl_bound){.pointer = pointer, .block = found->block->serial};
+    return 0;
+}
+
+int32_t ucl_launch_end(struct ucl_memory *memory, struct ucl_command *command, int32_t status) {
+    UCL_TRY(ucl_memory_end(memory, command, status));
+    if (!command->checked)
+        return 0;
+    UCL_TRY(ucl_wait(memory->timeline, UCL_ALL_QUEUES, command->number, USMCL_FOREVER));
+    return ucl_check_guards(memory, command->label);
+}

@@ -1,0 +1,105 @@
+/* Finding out what a user's pointer is, and saying so when it will not do. */
+#include "memory/locate.h"
+#include <errno.h>
+#include <sys/mman.h>
+
+int32_t ucl_refuse_pointer(const char *role, const void *pointer, const struct ucl_found *found) {
+    if (!pointer)
+        return ucl_fail(USMCL_ERROR_POINTER, "%sis NULL", *role ? role : "the pointer ");
+    if (found->state == UCL_FREE)
+        return ucl_fail(USMCL_ERROR_POINTER, "%s%p was freed, or lies between allocations", role,
+                        pointer);
+    if (!ucl_pointer_is_pooled(pointer))
+        return ucl_fail(
+            USMCL_ERROR_POINTER,
+            "%s%p is not pointer memory of this context: it was freed, or did not come from "
+            "usmcl",
+            role, pointer);
+    return ucl_fail(USMCL_ERROR_POINTER, "%s%p belongs to another context, or was freed", role,
+                    pointer);
+}
+
+/* Leaves the kind unknown unless it is USM that other code allocated in this cl_context. */
+static int32_t describe_foreign(struct ucl_memory *memory, const void *pointer,
+                                usmcl_pointer_info *info) {
+    *info = (usmcl_pointer_info){.device = -1};
+    const struct ucl_provider *provider = ucl_supply_of(memory, USMCL_KIND_DEVICE)->provider;
+    if (!provider->describe || !pointer)
+        return 0;
+    return provider->describe(&memory->supplies, pointer, info);
+}
+
+int32_t ucl_pointer_query(struct ucl_memory *memory, const void *pointer, usmcl_pointer_info *info) {
+    struct ucl_found found;
+    ucl_pool_find(&memory->pool, pointer, &found);
+    if (found.state == UCL_OUTSIDE && !ucl_pointer_is_pooled(pointer))
+        return describe_foreign(memory, pointer, info);
+    *info = (usmcl_pointer_info){.device = -1};
+    if (found.state != UCL_LIVE || ucl_offset(pointer, found.base) >= ucl_max(found.size, 1))
+        return 0;
+    info->base = found.base;
+    info->size = found.size;
+    info->flags = found.flags;
+    info->kind = found.kind;
+    if (found.kind != USMCL_KIND_HOST)
+        info->device = memory->supplies.device->index;
+    return 0;
+}
+
+/* A stale device pointer looks like a host pointer, and would crash one of the driver's threads. */
+static bool is_mapped(const void *pointer, size_t size) {
+    size_t offset = (uintptr_t)pointer % UCL_PAGE;
+    if (size > PTRDIFF_MAX)
+        return false;
+    return !msync((char *)pointer - offset, offset + ucl_max(size, 1), MS_ASYNC) || errno != ENOMEM;
+}
+
+static int32_t locate_outside(struct ucl_memory *memory, const char *role, size_t size,
+                              enum ucl_accept accept, struct ucl_target *target) {
+    const void *pointer = target->place.pointer;
+    if (!pointer || ucl_pointer_is_pooled(pointer))
+        return ucl_refuse_pointer(role, pointer, &target->found);
+    usmcl_pointer_info info;
+    UCL_TRY(describe_foreign(memory, pointer, &info));
+    target->kind = info.kind;
+    if (info.kind) {
+        target->foreign = (struct ucl_region){
+            .supply = ucl_supply_of(memory, USMCL_KIND_DEVICE), .origin = info.base, .size = info.size};
+        target->place.region = &target->foreign;
+        target->found.base = info.base;
+        target->found.size = info.size;
+        return 0;
+    }
+    if (accept != UCL_OR_HOST_MEMORY)
+        return ucl_refuse_pointer(role, pointer, &target->found);
+    if (!is_mapped(pointer, size))
+        return ucl_fail(
+            USMCL_ERROR_POINTER,
+            "%s%p is neither pointer memory nor the start of %zu bytes of the host's; it may "
+            "have been freed",
+            role, pointer, size);
+    return 0;
+}
+
+int32_t ucl_locate(struct ucl_memory *memory, const char *role, const void *pointer, size_t size,
+                   enum ucl_accept accept, struct ucl_target *target) {
+    struct ucl_found *found = &target->found;
+    target->place = (struct ucl_place){(char *)pointer, NULL};
+    ucl_pool_find(&memory->pool, pointer, found);
+    if (found->state == UCL_FREE)
+        return ucl_refuse_pointer(role, pointer, found);
+    if (found->state == UCL_LIVE) {
+        target->place.region = &found->block->region;
+        target->kind = found->kind;
+    } else {
+        UCL_TRY(locate_outside(memory, role, size, accept, target));
+    }
+    size_t offset = ucl_offset(pointer, found->base);
+    if (target->kind && (offset > found->size || size > found->size - offset))
+        return ucl_fail(
+            USMCL_ERROR_POINTER,
+            "%s%p runs past the end of its allocation: %zu bytes at offset %zu, in %zu bytes "
+            "of %s memory",
+            role, pointer, size, offset, found->size, ucl_kind_name(target->kind));
+    return 0;
+}

@@ -1,0 +1,87 @@
+/* Opening and closing a context's memory, and the pool's controls. */
+#include "memory/check.h"
+#include "memory/declare.h"
+#include <stdlib.h>
+#include <string.h>
+
+int32_t ucl_memory_open(struct ucl_timeline *timeline, ucl_relief *relieve,
+                        struct ucl_memory **memory) {
+    struct ucl_memory *fresh = *memory = aligned_alloc(_Alignof(struct ucl_memory), sizeof *fresh);
+    if (!fresh)
+        return ucl_fail_memory();
+    memset(fresh, 0, sizeof *fresh);
+    fresh->timeline = timeline;
+    fresh->service.queue = timeline->service;
+    fresh->relieve = relieve;
+    ucl_pool_open(&fresh->pool, timeline,
+                  ucl_max(256 * UCL_MIB, timeline->device->info.global_memory / 16));
+    UCL_TRY(ucl_supplies_open(&fresh->supplies, timeline->device, timeline->raw));
+    for (uint32_t i = 0; i < UCL_HEAPS; i++) {
+        struct ucl_heap *heap = &fresh->pool.heaps[i];
+        heap->number = i;
+        heap->supply = ucl_supply_of(fresh, USMCL_KIND_HOST + i / UCL_HINT_SETS);
+        heap->flags = i % UCL_HINT_SETS * USMCL_ALLOC_WRITE_COMBINED;
+    }
+    ucl_lists_open(fresh);
+    return ucl_check_open(fresh);
+}
+
+void ucl_memory_close(struct ucl_memory *memory) {
+    if (!memory)
+        return;
+    ucl_check_close(memory);
+    ucl_lists_close(memory);
+    ucl_pool_close(&memory->pool);
+    ucl_supplies_close(&memory->supplies);
+    free(memory->windows);
+    free(memory);
+}
+
+/* Some drivers wait for the device in their free, so blocks go back only while it is idle. */
+static void tidy(struct ucl_memory *memory, enum ucl_tidiness tidiness) {
+    ucl_pool_tidy(&memory->pool, tidiness, NULL);
+    if (ucl_timeline_idle(memory->timeline))
+        ucl_pool_give_back(&memory->pool);
+}
+
+void ucl_memory_tidy(struct ucl_memory *memory) {
+    if (memory->pool.untidy)
+        tidy(memory, UCL_RECYCLE);
+}
+
+void ucl_memory_wind_down(struct ucl_memory *memory, bool report_leaks) {
+    if (report_leaks && memory->check)
+        ucl_check_report_leaks(memory);
+    ucl_pool_set_collector(memory, NULL, NULL);
+    ucl_pool_set_limit(memory, 0);
+}
+
+bool ucl_memory_in_use(struct ucl_memory *memory) {
+    usmcl_pool_info info;
+    ucl_pool_tidy(&memory->pool, UCL_RECYCLE, &info);
+    return info.live_allocations;
+}
+
+void ucl_pool_describe(struct ucl_memory *memory, usmcl_pool_info *info) {
+    ucl_timeline_poll(memory->timeline);
+    tidy(memory, UCL_EMPTY_RUNS);
+    ucl_pool_tidy(&memory->pool, UCL_RECYCLE, info);
+}
+
+void ucl_pool_trim(struct ucl_memory *memory) {
+    ucl_timeline_poll(memory->timeline);
+    ucl_pool_tidy(&memory->pool, UCL_TRIM, NULL);
+    ucl_pool_give_back(&memory->pool);
+}
+
+void ucl_pool_set_limit(struct ucl_memory *memory, uint64_t idle_limit) {
+    ucl_pool_limit(&memory->pool, idle_limit);
+    tidy(memory, UCL_EMPTY_RUNS);
+}
+
+void ucl_pool_set_collector(struct ucl_memory *memory, usmcl_collector collector, void *data) {
+    ucl_pool_lock_all(&memory->pool);
+    memory->collector = collector;
+    memory->collector_data = data;
+    ucl_pool_unlock_all(&memory->pool);
+}
