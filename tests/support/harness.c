@@ -39,7 +39,7 @@ void test_skip(const char *format, ...) {
 }
 
 static void run_current(int index) {
-    const struct test_case *test = first;
+    const struct test_case *volatile test = first;
     while (test->name != tcase_name()) /* By address: two files may use one name. */
         test = test->next;
     running = test->name;
