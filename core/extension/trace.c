@@ -53,6 +53,8 @@ void ucl_frame_trace_result(const struct ucl_frame *frame, int32_t status, usmcl
     struct ucl_text text = {0};
     if (status)
         ucl_text_printf(&text, "%s", ucl_status_name(status));
+    else if (signature->returns_status && !result.integer)
+        ucl_text_printf(&text, "CL_SUCCESS");
     else if (type == USMCL_TYPE_UNKNOWN)
         ucl_text_printf(&text, "nothing");
     else

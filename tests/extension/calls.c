@@ -30,21 +30,25 @@ TEST(without_usm_the_error_names_the_function_the_extension_and_the_device) {
           USMCL_ERROR_UNSUPPORTED, "clHostMemAllocINTEL", USM, test_device().name);
 }
 
+/* PoCL lists this extension on its platform only. The status is the driver's own answer. */
 TEST(an_extension_of_the_platform_is_available_on_its_devices) {
-    need_extension("cl_khr_icd");
-    cl_platform_id platform = NULL;
-    SUCCEEDS(CALL(test_context(), "clIcdGetPlatformIDsKHR", NULL, INT(1), BYTES(platform), NONE));
-    ck_assert_ptr_eq(platform, raw_of(test_context(), USMCL_RAW_PLATFORM));
+    need_extension("cl_pocl_content_size");
+    FAILS(CALL(test_context(), "clSetContentSizeBufferPoCL", NULL, NONE, NONE), CL_INVALID_MEM_OBJECT);
 }
 
 TEST(the_driver_suggests_a_group_size_that_divides_the_range) {
     need_extension("cl_khr_suggested_local_work_size");
-    need_extension(USM);
     usmcl_context context = test_context();
+    usmcl_program program;
+    usmcl_kernel kernel;
     size_t group[2] = {0};
-    SUCCEEDS(CALL(context, "clGetKernelSuggestedLocalWorkSizeKHR", NULL, OURS(context),
-                  OURS(kernels()->add), INT(2), NONE, LIST(INT(960), INT(7)), BYTES(group)));
+    SUCCEEDS(usmcl_program_build(context, "kernel void idle(void) {}", NULL, &program));
+    SUCCEEDS(usmcl_kernel_get(program, "idle", &kernel));
+    SUCCEEDS(CALL(context, "clGetKernelSuggestedLocalWorkSizeKHR", NULL, OURS(context), OURS(kernel),
+                  INT(2), NONE, LIST(INT(960), INT(7)), BYTES(group)));
     ck_assert(group[0] && 960 % group[0] == 0 && group[1] && 7 % group[1] == 0);
+    release(kernel);
+    release(program);
 }
 
 TEST(a_function_that_our_headers_lack_is_called_by_its_prototype) {
@@ -83,9 +87,8 @@ TEST(handles_stand_for_queues_and_events) {
     HOLDS_WORDS(context, words, 8, 7);
     ck_assert_int_eq(clReleaseEvent(done), CL_SUCCESS);
 
-#define SET_ARGUMENT(kernel)                                                                           \
-    CALL(context, "clSetKernelArgMemPointerINTEL", NULL, kernel, INT(0), AT(words))
-    FAILS(SET_ARGUMENT(OURS(queue)), USMCL_ERROR_HANDLE, "argument 1 (cl_kernel kernel)");
+    FAILS(CALL(context, "clSetKernelArgMemPointerINTEL", NULL, OURS(queue), INT(0), AT(words)),
+          USMCL_ERROR_TYPE, "argument 1 (cl_kernel kernel)");
     release(queue);
     FAILS(CALL(context, "clMemFreeINTEL", NULL, OURS(queue), NONE), USMCL_ERROR_HANDLE, "released");
     SUCCEEDS(usmcl_free(context, words));

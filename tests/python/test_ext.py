@@ -176,10 +176,10 @@ def test_a_command_buffer_is_recorded_once_and_replayed(ctx, ext):
     ext.clReleaseCommandBufferKHR(buffer)
 
 
-def test_the_driver_suggests_a_group_size(ctx, prog):
+def test_the_driver_suggests_a_group_size(ctx):
     need_extension(ctx, "cl_khr_suggested_local_work_size")
-    group = np.zeros(2, "u8")
-    ctx.ext.clGetKernelSuggestedLocalWorkSizeKHR(ctx.default_queue, prog.add, 2, None, (960, 7), group)
+    idle, group = ctx.build("kernel void idle(void) {}").idle, np.zeros(2, "u8")
+    ctx.ext.clGetKernelSuggestedLocalWorkSizeKHR(ctx.default_queue, idle, 2, None, (960, 7), group)
     assert group.all() and not ([960, 7] % group).any()
 
 

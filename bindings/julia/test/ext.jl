@@ -123,8 +123,8 @@ end
 
 if needs(has_extension("cl_khr_suggested_local_work_size"), "suggested group sizes")
     @testset "the driver suggests a group size" begin
-        group = zeros(Csize_t, 2)
-        ext.clGetKernelSuggestedLocalWorkSizeKHR(ctx.default_queue, prog.add, 2, nothing, (960, 7), group)
+        idle, group = build(ctx, "kernel void idle(void) {}").idle, zeros(Csize_t, 2)
+        ext.clGetKernelSuggestedLocalWorkSizeKHR(ctx.default_queue, idle, 2, nothing, (960, 7), group)
         @test [960, 7] .% group == [0, 0]
     end
 end
