@@ -88,7 +88,13 @@ def test_a_newer_khronos_header_brings_its_function_with_one_regeneration(checko
                 printf("%s %s %d %s", function.extension, turns.name, turns.type == USMCL_TYPE_UINT16,
                        usmcl_status_name(-9876));
         }"""
-    flags = ["-D_GNU_SOURCE", "-DCL_TARGET_OPENCL_VERSION=300", "-Iinclude", f"-I{ROOT / 'core'}"]
+    flags = [
+        "-D_GNU_SOURCE",
+        "-DCL_TARGET_OPENCL_VERSION=300",
+        "-Iinclude",
+        "-Icore",
+        f"-I{ROOT / 'core'}",
+    ]
     flags += [f"{os.environ['USMCL_TEST_BUILD']}/libusmcl.a", f"-L{sys.prefix}/lib"]
     flags += [f"-Wl,-rpath,{sys.prefix}/lib", "-lOpenCL", "-lffi", "-lm"]
     assert run_c(program, *sources, *flags) == "cl_acme_spin turns 1 CL_TOP_FELL_ACME"

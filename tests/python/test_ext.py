@@ -208,11 +208,13 @@ def test_what_a_device_lacks_is_an_attribute_error_that_says_why(ctx):
         assert ctx.device.name in str(caught.value)
     with fails(usmcl.Error, "clSpinACME needs the extension cl_acme"):
         ctx.ext.declare("cl_acme", "void clSpinACME(void)")
+    with fails(ValueError, "NUL"):
+        ctx.ext.declare("cl_acme", "void clSpinACME(void)\0")
 
 
-@pytest.mark.parametrize("name", ["clHostMemAllocIntel", "CL_MEM_ALLOC_FLAG_INTEL", "cl\0", "spin"])
+@pytest.mark.parametrize("name", ["clHostMemAllocIntel", "CL_MEM_ALLOC_FLAG_INTEL", "spin"])
 def test_an_unknown_name_is_an_attribute_error(ctx, name):
-    with fails(AttributeError, "nearest is clHostMemAllocINTEL" if "Host" in name else "named|NUL"):
+    with fails(AttributeError, "nearest is clHostMemAllocINTEL" if "Host" in name else name):
         getattr(ctx.ext, name)
 
 
