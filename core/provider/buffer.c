@@ -84,8 +84,7 @@ static int32_t create(struct ucl_region *region, void *host) {
 
 /* Drivers allocate at the first use, and a shortage has to show now. */
 static int32_t commit(const struct ucl_region *region) {
-    return UCL_DRIVER(clEnqueueWriteBuffer, region->supply->all->buffers->queue, region->buffer,
-                      CL_TRUE, 0, 1, "", 0, NULL, NULL);
+    return ucl_buffer_write(region->supply->all->buffers, region->buffer, "", 1);
 }
 
 static int32_t build(struct ucl_region *region) {

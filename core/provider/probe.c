@@ -92,9 +92,11 @@ static int32_t build_kernels(struct ucl_supplies *all) {
     return ucl_buffer_create(all->raw, CL_MEM_READ_WRITE, sizeof(cl_ulong), NULL, &buffers->answer);
 }
 
-static int32_t write_sample(struct ucl_buffers *buffers, cl_mem buffer) {
-    return UCL_DRIVER(clEnqueueWriteBuffer, buffers->queue, buffer, CL_TRUE, 0, sizeof sample, sample,
-                      0, NULL, NULL);
+/* A blocking write may return once it has copied the bytes aside, as Intel's CPU runtime does. */
+int32_t ucl_buffer_write(struct ucl_buffers *buffers, cl_mem buffer, const void *bytes, size_t size) {
+    UCL_TRY(UCL_DRIVER(clEnqueueWriteBuffer, buffers->queue, buffer, CL_TRUE, 0, size, bytes, 0, NULL,
+                       NULL));
+    return UCL_DRIVER(clFinish, buffers->queue);
 }
 
 static int32_t read_sample(struct ucl_buffers *buffers, cl_mem buffer, bool *arrived) {
@@ -108,7 +110,7 @@ static int32_t read_sample(struct ucl_buffers *buffers, cl_mem buffer, bool *arr
 static int32_t try_address(struct ucl_buffers *buffers, cl_mem buffer, bool *passed) {
     char *address = NULL, *again = NULL;
     UCL_TRY(ucl_probe_address(buffers, buffer, &address));
-    UCL_TRY(write_sample(buffers, buffer));
+    UCL_TRY(ucl_buffer_write(buffers, buffer, sample, sizeof sample));
     UCL_TRY(ucl_probe_address(buffers, buffer, &again));
     if (!address || again != address)
         return 0;
@@ -144,7 +146,7 @@ static int32_t test_in_place(struct ucl_supplies *all, bool *passed) {
     _Alignas(UCL_PAGE) char page[UCL_PAGE] = {0};
     cl_mem buffer = NULL;
     UCL_TRY(ucl_buffer_create(all->raw, CL_MEM_USE_HOST_PTR, sizeof page, page, &buffer));
-    int32_t status = write_sample(all->buffers, buffer);
+    int32_t status = ucl_buffer_write(all->buffers, buffer, sample, sizeof sample);
     if (!status && !memcmp(page, sample, sizeof sample)) {
         memcpy(page + MIDDLE, sample, sizeof sample);
         status = read_sample(all->buffers, buffer, passed);

@@ -22,6 +22,8 @@ void ucl_buffers_close(struct ucl_supplies *all);
 
 int32_t ucl_buffer_create(cl_context context, cl_mem_flags flags, size_t size, void *host,
                           cl_mem *buffer);
+/* Writes the start of a buffer, and waits until the bytes are there. */
+int32_t ucl_buffer_write(struct ucl_buffers *buffers, cl_mem buffer, const void *bytes, size_t size);
 /* Makes a buffer of pinned host memory, and maps it until ucl_pinned_release. */
 int32_t ucl_pinned_create(struct ucl_supplies *all, size_t size, cl_mem *buffer, char **pointer);
 void ucl_pinned_release(struct ucl_supplies *all, cl_mem buffer, void *pointer);

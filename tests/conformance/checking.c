@@ -42,6 +42,12 @@ TEST_ALONE(checking_names_the_kernel_that_overran_and_poisons_freed_memory, "USM
 }
 
 CHILD(touch_shared_memory_inside_and_outside_its_window) {
+    /* The strict layer sees the fault too, and must not abort for it. */
+    char settings[256];
+    if (getenv("USMCL_STRICT")) {
+        snprintf(settings, sizeof settings, "%s,reports=keep", getenv("USMCL_STRICT"));
+        setenv("USMCL_STRICT", settings, 1);
+    }
     test_need(USMCL_KIND_SHARED, 0);
     usmcl_context context = test_context();
     volatile uint32_t *words = allocate_words(context, USMCL_KIND_SHARED, 75, 1);
