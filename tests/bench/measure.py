@@ -57,7 +57,8 @@ class Worker:
     def __init__(self, contender: Contender, patience: float, cleanup: ExitStack) -> None:
         command = [*command_of(contender.program), *contender.words.split()]
         forced = {"USMCL_PROVIDER": contender.provider} if contender.provider else {}
-        self.patience, self.count = patience, 1
+        # Julia may have to compile the package first.
+        self.patience, self.count = patience * (4 if command[0] == "julia" else 1), 1
         self.log = cleanup.enter_context(tempfile.TemporaryFile("a+", errors="replace"))  # noqa: SIM115
         pipe = subprocess.PIPE
         self.process = cleanup.enter_context(

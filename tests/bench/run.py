@@ -19,7 +19,7 @@ from rows import Row, Setting, all_rows
 
 ROOT = HERE.parents[1]
 FULL = Effort(sample_seconds=0.025, fewest_rounds=5, most_rounds=41, patience=30)
-QUICK = Effort(sample_seconds=0, fewest_rounds=1, most_rounds=1, patience=120)
+QUICK = Effort(sample_seconds=0, fewest_rounds=1, most_rounds=1, patience=60)
 
 
 def matching(rows: Sequence[Row], patterns: Sequence[str]) -> list[Row]:

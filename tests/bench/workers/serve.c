@@ -1,5 +1,6 @@
 /* A C worker's entry point, and its talk with measure.py. */
 #include "worker.h"
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,8 @@ static char *read_text(const char *path) {
 }
 
 double resident_bytes(void) {
+    /* Growth could otherwise hide in what the heap has freed but kept. */
+    malloc_trim(0);
     char *text = read_text("/proc/self/statm");
     double pages = strtod(text + strcspn(text, " "), NULL);
     free(text);
