@@ -26,7 +26,7 @@ has_usm() = has_extension("cl_intel_unified_shared_memory")
 
 # `if needs(...)` guards the tests of a capability, and counts them as skipped where it is lacking.
 function needs(present::Bool, what::String)
-    present || @testset("the device lacks $what", @test_skip false)
+    present || @testset("the device lacks $what", begin @test_skip false end)
     return present
 end
 
