@@ -36,8 +36,11 @@ int32_t ucl_copy_directly(struct ucl_memory *memory, void *to, const void *from,
 
 static int32_t copy_within(struct ucl_memory *memory, void *to, const void *from, size_t size,
                            const struct ucl_order *order) {
+    bool done = false;
+    if (!order)
+        UCL_TRY(ucl_copy_staged(memory, to, from, size, &done));
     uint64_t number = 0;
-    return ucl_copy_directly(memory, to, from, size, order, &number);
+    return done ? 0 : ucl_copy_directly(memory, to, from, size, order, &number);
 }
 
 /* Two contexts share no queue, and maybe no driver, so the bytes go by way of the host. */

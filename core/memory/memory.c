@@ -13,6 +13,7 @@ int32_t ucl_memory_open(struct ucl_timeline *timeline, ucl_relief *relieve,
     fresh->timeline = timeline;
     fresh->service.queue = timeline->service;
     fresh->relieve = relieve;
+    pthread_mutex_init(&fresh->stage.lock, NULL);
     ucl_pool_open(&fresh->pool, timeline,
                   ucl_max(256 * UCL_MIB, timeline->device->info.global_memory / 16));
     UCL_TRY(ucl_supplies_open(&fresh->supplies, timeline->device, timeline->raw));
@@ -31,6 +32,8 @@ void ucl_memory_close(struct ucl_memory *memory) {
         return;
     ucl_check_close(memory);
     ucl_lists_close(memory);
+    ucl_stage_trim(memory);
+    pthread_mutex_destroy(&memory->stage.lock);
     ucl_pool_close(&memory->pool);
     ucl_supplies_close(&memory->supplies);
     free(memory->windows);
@@ -70,6 +73,7 @@ void ucl_pool_describe(struct ucl_memory *memory, usmcl_pool_info *info) {
 
 void ucl_pool_trim(struct ucl_memory *memory) {
     ucl_timeline_poll(memory->timeline);
+    ucl_stage_trim(memory);
     ucl_pool_tidy(&memory->pool, UCL_TRIM, NULL);
     ucl_pool_give_back(&memory->pool);
 }

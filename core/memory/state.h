@@ -4,6 +4,7 @@
 
 #include "memory/memory.h"
 #include "memory/pool.h"
+#include "memory/staging.h"
 
 /* One of the lists in which a kernel finds blocks. The timeline's lock guards it. */
 struct ucl_list {
@@ -24,6 +25,7 @@ struct ucl_memory {
     struct ucl_order service;  /* for the library's own commands */
     struct ucl_order blocking; /* the default queue, for calls that wait */
     ucl_relief *relieve;
+    struct ucl_stage stage;
     struct ucl_list lists[UCL_LISTS];
     struct ucl_window *windows; /* the timeline's lock guards these three */
     size_t window_count, window_capacity;

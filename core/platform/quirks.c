@@ -24,6 +24,9 @@ static const struct {
      * address, and clSetKernelArgSVMPointer takes that, and a mapped CL_MEM_ALLOC_HOST_PTR buffer. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU,
      UCL_QUIRK_SLOW_SVM | UCL_QUIRK_FIXED_BUFFER_ADDRESSES | UCL_QUIRK_KERNELS_REACH_PINNED_MEMORY},
+
+    /* NVIDIA 580 copies ordinary host memory at a fraction of the speed of pinned memory. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_SLOW_PAGEABLE_COPIES},
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device) {

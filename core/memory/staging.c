@@ -1,0 +1,131 @@
+/* Large copies between ordinary host memory and a GPU, pipelined through pinned memory.
+ *
+ * One thread's memcpy cannot feed the link, so several take slices in turn. Each has two places on
+ * the stage: it works on one while the device works on the other. */
+#include "memory/staging.h"
+#include "memory/transfer.h"
+#include "platform/quirks.h"
+#include <sched.h>
+#include <string.h>
+
+#define SLICE (2 * UCL_MIB)
+#define SMALLEST_STAGED (4 * SLICE)
+enum { MOST_WORKERS = 8 };
+
+struct pipeline {
+    struct ucl_memory *memory;
+    char *to;
+    const char *from;
+    size_t size;
+    bool upload;
+    atomic_size_t next_offset, next_worker;
+    atomic_bool failed;
+};
+
+struct slice {
+    char *place;
+    size_t offset, size;
+    uint64_t number;
+};
+
+static int32_t start(struct pipeline *pipeline, struct slice *slice) {
+    slice->offset = atomic_fetch_add(&pipeline->next_offset, SLICE);
+    slice->size = slice->offset < pipeline->size ? ucl_min(SLICE, pipeline->size - slice->offset) : 0;
+    if (!slice->size)
+        return 0;
+    const char *from = pipeline->from + slice->offset;
+    if (pipeline->upload)
+        from = memcpy(slice->place, from, slice->size);
+    UCL_TRY(ucl_copy_directly(pipeline->memory,
+                              pipeline->upload ? pipeline->to + slice->offset : slice->place, from,
+                              slice->size, &(struct ucl_order){0}, &slice->number));
+    ucl_timeline_poll(pipeline->memory->timeline);
+    return 0;
+}
+
+static int32_t finish(struct pipeline *pipeline, const struct slice *slice) {
+    struct ucl_timeline *timeline = pipeline->memory->timeline;
+    if (slice->number > timeline->retired)
+        UCL_TRY(ucl_settle(timeline, timeline->main->serial, slice->number, USMCL_FOREVER));
+    if (!pipeline->upload)
+        memcpy(pipeline->to + slice->offset, slice->place, slice->size);
+    return 0;
+}
+
+static int32_t pump(struct pipeline *pipeline) {
+    char *places = pipeline->memory->stage.pinned.origin + pipeline->next_worker++ * 2 * SLICE;
+    struct slice slices[2] = {{.place = places}, {.place = places + SLICE}};
+    UCL_TRY(start(pipeline, &slices[0]));
+    for (size_t turn = 0; slices[turn].size; turn = !turn) {
+        UCL_TRY(start(pipeline, &slices[!turn]));
+        UCL_TRY(finish(pipeline, &slices[turn]));
+    }
+    return 0;
+}
+
+static void *work(void *pipeline) {
+    if (pump(pipeline))
+        ((struct pipeline *)pipeline)->failed = true;
+    return NULL;
+}
+
+static void run(struct pipeline *pipeline) {
+    cpu_set_t cores;
+    size_t workers = sched_getaffinity(0, sizeof cores, &cores) ? MOST_WORKERS : CPU_COUNT(&cores);
+    workers = ucl_min(ucl_min(workers, MOST_WORKERS), pipeline->size / (2 * SLICE));
+    pthread_t threads[MOST_WORKERS];
+    size_t started = 0;
+    while (started + 1 < workers && !pthread_create(&threads[started], NULL, work, pipeline))
+        started++;
+    work(pipeline);
+    while (started)
+        pthread_join(threads[--started], NULL);
+}
+
+static bool is_across_the_link(struct pipeline *pipeline) {
+    struct ucl_target to, from;
+    if (ucl_locate(pipeline->memory, "", pipeline->to, pipeline->size, UCL_OR_HOST_MEMORY, &to) ||
+        ucl_locate(pipeline->memory, "", pipeline->from, pipeline->size, UCL_OR_HOST_MEMORY, &from))
+        return false;
+    pipeline->upload = to.kind;
+    return !to.kind != !from.kind && to.kind != USMCL_KIND_HOST && from.kind != USMCL_KIND_HOST;
+}
+
+static bool has_stage(struct ucl_memory *memory) {
+    const struct ucl_supply *supply = ucl_supply_of(memory, USMCL_KIND_HOST);
+    struct ucl_region pinned = {.supply = supply, .size = 2 * SLICE * MOST_WORKERS};
+    if (!memory->stage.pinned.origin && supply->provider && !supply->provider->allocate(&pinned, 1, 0))
+        memory->stage.pinned = pinned;
+    return memory->stage.pinned.origin;
+}
+
+int32_t ucl_copy_staged(struct ucl_memory *memory, void *to, const void *from, size_t size,
+                        bool *done) {
+    struct pipeline pipeline = {.memory = memory, .to = to, .from = from, .size = size};
+    if (size < SMALLEST_STAGED || !(memory->supplies.device->quirks & UCL_QUIRK_SLOW_PAGEABLE_COPIES) ||
+        !is_across_the_link(&pipeline))
+        return 0;
+    UCL_TRY(ucl_timeline_wait(memory->timeline, USMCL_FOREVER));
+    if (pthread_mutex_trylock(&memory->stage.lock))
+        return 0;
+    int32_t status = 0;
+    if (has_stage(memory)) {
+        run(&pipeline);
+        status = ucl_queue_wait(memory->timeline->main, USMCL_FOREVER);
+        *done = !pipeline.failed;
+    }
+    pthread_mutex_unlock(&memory->stage.lock);
+    return status;
+}
+
+void ucl_stage_trim(struct ucl_memory *memory) {
+    struct ucl_region *pinned = &memory->stage.pinned;
+    if (pthread_mutex_trylock(&memory->stage.lock))
+        return;
+    /* After a failed wait, slices may still be in flight. */
+    if (pinned->origin && ucl_timeline_idle(memory->timeline)) {
+        pinned->supply->provider->release(pinned);
+        pinned->origin = NULL;
+    }
+    pthread_mutex_unlock(&memory->stage.lock);
+}

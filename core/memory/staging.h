@@ -1,0 +1,17 @@
+/* Large copies between ordinary host memory and a GPU, pipelined through pinned memory. */
+#ifndef UCL_MEMORY_STAGING_H
+#define UCL_MEMORY_STAGING_H
+
+#include "memory/memory.h"
+#include <pthread.h>
+
+struct ucl_stage {
+    pthread_mutex_t lock;     /* only ever tried: while one copy has the stage, others go without */
+    struct ucl_region pinned; /* made on first use, and kept until a trim */
+};
+
+/* Sets *done if it made the blocking copy; otherwise the caller makes it, and reports its faults. */
+int32_t ucl_copy_staged(struct ucl_memory *memory, void *to, const void *from, size_t size, bool *done);
+void ucl_stage_trim(struct ucl_memory *memory);
+
+#endif
