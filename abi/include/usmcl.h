@@ -373,7 +373,7 @@ enum usmcl_format {
     USMCL_FORMAT_SOURCE = 0,  /**< OpenCL C text; several parts are joined. */
     USMCL_FORMAT_FILE = 1,    /**< Paths of OpenCL C files; their folders are searched by #include. */
     USMCL_FORMAT_SPIRV = 2,   /**< One SPIR-V module. */
-    USMCL_FORMAT_BINARY = 3,  /**< One result of usmcl_program_binary. */
+    USMCL_FORMAT_BINARY = 3,  /**< One result of usmcl_program_binary, or a driver's own binary. */
     USMCL_FORMAT_BUILT_IN = 4 /**< Names of the device's built-in kernels. */
 };
 
@@ -423,7 +423,8 @@ int32_t usmcl_program_link(usmcl_context context, const usmcl_program *objects, 
                            const char *options, usmcl_program *program);
 /** Describes a program. */
 int32_t usmcl_program_describe(usmcl_program program, usmcl_program_info *info);
-/** Gives the driver's binary of a program. The bytes last as long as the program. */
+/** Saves a program for the same device and driver: the driver's binary with the kernels' signatures,
+ *  under a checksum. The bytes last as long as the program. */
 int32_t usmcl_program_binary(usmcl_program program, const void **data, size_t *size);
 /** Releases the handle. Its kernels stay usable. */
 int32_t usmcl_program_release(usmcl_program program);
@@ -494,7 +495,8 @@ int32_t usmcl_kernel_get(usmcl_program program, const char *name, usmcl_kernel *
 int32_t usmcl_kernel_describe(usmcl_kernel kernel, usmcl_kernel_info *info);
 /** Describes a parameter. Without a signature it fails with USMCL_ERROR_UNSUPPORTED. */
 int32_t usmcl_kernel_parameter(usmcl_kernel kernel, uint32_t index, usmcl_parameter_info *info);
-/** Gives a signature to a kernel that has none, as OpenCL C: "global float *y, float a". */
+/** Gives a signature to a kernel that has none, as OpenCL C: "global float *y, float a". Typedefs may
+ *  precede it. It may also add to a known signature, as SPIR-V's, but not contradict it. */
 int32_t usmcl_kernel_declare(usmcl_kernel kernel, const char *parameters);
 /** Writes the three largest global sizes of a built-in kernel; other kernels are refused. */
 int32_t usmcl_kernel_max_size(usmcl_kernel kernel, size_t *size);

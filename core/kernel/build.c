@@ -1,4 +1,5 @@
 /* Makes programs from source and from objects, and learns from the source what drivers do not say. */
+#include "kernel/cache.h"
 #include "kernel/compiler.h"
 #include "kernel/kernel.h"
 #include "kernel/scan.h"
@@ -111,7 +112,12 @@ int32_t ucl_program_from_source(struct ucl_program *program, const usmcl_part *p
         UCL_TRY(compile(program));
         return note_edits(&program->source);
     }
-    int32_t status = build(program);
+    struct ucl_text key = {0};
+    int32_t status = 0;
+    ucl_cache_key_source(program, &key);
+    if (!ucl_cache_load(program, &key) && !(status = build(program)) && !program->source.incomplete)
+        ucl_cache_store(program, &key);
+    free(key.data);
     ucl_source_free(&program->source);
     return status;
 }

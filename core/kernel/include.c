@@ -1,8 +1,10 @@
 /* Reads the files that a program includes. Drivers search in different orders, so every file that
  * an #include could mean is taken. */
+#include "kernel/hash.h"
 #include "kernel/lexer.h"
 #include "kernel/source.h"
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -119,6 +121,8 @@ static int32_t add_file(struct search *search, const char *path) {
     size_t start = source->texts.size;
     int32_t status = path ? ucl_file_read(path, &file) : ucl_fail_memory();
     ucl_source_add_text(source, ucl_text_string(&file), file.size);
+    if (path)
+        ucl_text_printf(&source->manifest, "%s %016" PRIx64 "\n", path, ucl_hash(file.data, file.size));
     free(file.data);
     if (status == USMCL_ERROR_OUT_OF_MEMORY || source->texts.failed)
         return ucl_fail_memory();
@@ -152,5 +156,6 @@ int32_t ucl_source_unchanged(const struct ucl_source *source, bool *unchanged) {
     *unchanged = !status && again.texts.size == source->texts.size &&
                  !memcmp(again.texts.data, source->texts.data, again.texts.size);
     free(again.texts.data);
+    free(again.manifest.data);
     return status;
 }

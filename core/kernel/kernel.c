@@ -25,7 +25,7 @@ static int32_t open_kernel(struct ucl_kernel *kernel) {
     kernel->raw = clCreateKernel(kernel->program->raw, entry->name, &status);
     UCL_TRY(ucl_driver(status, "clCreateKernel"));
     UCL_TRY(UCL_DRIVER(clGetKernelInfo, kernel->raw, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
-    if (!(kernel->slots = calloc(count + 1, sizeof *kernel->slots)))
+    if (!(kernel->settings = calloc(count + 1, sizeof *kernel->settings)))
         return ucl_fail_memory();
     ucl_signature_free(entry->signature);
     UCL_TRY(ucl_signature_query(kernel->raw, count, &entry->signature));
@@ -82,7 +82,7 @@ void ucl_kernels_close(struct ucl_program *program) {
         if (kernel->raw)
             clReleaseKernel(kernel->raw);
         free(kernel->attributes);
-        free(kernel->slots);
+        free(kernel->settings);
     }
     free(program->kernels);
     free((void *)program->names);
@@ -216,7 +216,7 @@ int32_t ucl_kernel_declare(struct ucl_kernel *kernel, const char *parameters) {
     pthread_mutex_lock(lock);
     declared->older = kernel->entry->signature;
     kernel->entry->signature = declared;
-    memset(kernel->slots, 0, declared->count * sizeof *kernel->slots);
+    memset(kernel->settings, 0, declared->count * sizeof *kernel->settings);
     pthread_mutex_unlock(lock);
     return 0;
 }

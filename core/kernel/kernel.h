@@ -7,7 +7,7 @@
 #include "memory/binding.h"
 
 /* What one parameter of the cl_kernel was last set to. Zeros say that nothing is known. */
-struct ucl_slot {
+struct ucl_setting {
     usmcl_arg accepted; /* the same argument again needs no check */
     struct ucl_bound bound;
 };
@@ -22,7 +22,7 @@ struct ucl_kernel {
     cl_ulong local_memory, private_memory;
     atomic_bool lent;
     /* The timeline's lock guards these, the entry's signature and the cl_kernel's arguments. */
-    struct ucl_slot *slots;
+    struct ucl_setting *settings;
     struct ucl_declared declared;
 };
 

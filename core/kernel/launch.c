@@ -36,16 +36,16 @@ __attribute__((cold)) static int32_t refuse_count(const struct ucl_signature *si
 /* Sets any argument but a pointer, whose binding may move memory and so comes after all checks. */
 static int32_t accept(struct ucl_kernel *kernel, const struct ucl_parameter *parameter, cl_uint index,
                       const usmcl_arg *arg) {
-    struct ucl_slot *slot = &kernel->slots[index];
+    struct ucl_setting *setting = &kernel->settings[index];
     struct ucl_value value;
     UCL_TRY(ucl_argument_convert(parameter, arg, &value));
     if (arg->form != USMCL_ARG_POINTER) {
-        *slot = (struct ucl_slot){0};
+        *setting = (struct ucl_setting){0};
         UCL_TRY(UCL_DRIVER(clSetKernelArg, kernel->raw, index, value.size, value.data));
     }
     /* The bytes behind these two may differ next time. */
     if (arg->form != USMCL_ARG_VECTOR && arg->form != USMCL_ARG_BYTES)
-        slot->accepted = *arg;
+        setting->accepted = *arg;
     return 0;
 }
 
@@ -73,7 +73,7 @@ static int32_t set_arguments(struct ucl_kernel *kernel, struct ucl_command *comm
     if (count != signature->count)
         return refuse_count(signature, count);
     if (atomic_load_explicit(&kernel->lent, memory_order_relaxed)) {
-        memset(kernel->slots, 0, count * sizeof *kernel->slots);
+        memset(kernel->settings, 0, count * sizeof *kernel->settings);
         kernel->declared = (struct ucl_declared){0};
     }
     uint64_t local = 0;
@@ -81,7 +81,7 @@ static int32_t set_arguments(struct ucl_kernel *kernel, struct ucl_command *comm
     for (cl_uint i = 0; i < count; i++) {
         int32_t status =
             args[i].form == USMCL_ARG_LOCAL ? take_local_memory(kernel, args[i].size, &local) : 0;
-        if (!status && !is_repeated(&args[i], &kernel->slots[i].accepted))
+        if (!status && !is_repeated(&args[i], &kernel->settings[i].accepted))
             status = accept(kernel, &signature->parameters[i], i, &args[i]);
         if (status)
             return blame(signature, i, status);
@@ -90,7 +90,7 @@ static int32_t set_arguments(struct ucl_kernel *kernel, struct ucl_command *comm
         if (args[i].form != USMCL_ARG_POINTER)
             continue;
         int32_t status = ucl_bind_pointer(kernel->program->context->memory, command, kernel->raw, i,
-                                          args[i].value.pointer, &kernel->slots[i].bound);
+                                          args[i].value.pointer, &kernel->settings[i].bound);
         if (status)
             return blame(signature, i, status);
     }
@@ -132,7 +132,7 @@ static int32_t run(struct ucl_kernel *kernel, const usmcl_arg *args, size_t coun
     if (!status)
         status = enqueue(kernel, &command, &plan);
     for (uint32_t i = 0; i < kernel->entry->signature->count; i++)
-        ucl_unbind(&kernel->slots[i].bound);
+        ucl_unbind(&kernel->settings[i].bound);
     return ucl_launch_end(context->memory, &command, status);
 }
 

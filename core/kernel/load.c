@@ -1,4 +1,5 @@
 /* Makes programs from SPIR-V and from binaries, and saves them as binaries. */
+#include "kernel/cache.h"
 #include "kernel/compiler.h"
 #include "kernel/kernel.h"
 #include "kernel/number.h"
@@ -78,8 +79,8 @@ static int32_t load_spirv(struct ucl_program *program, const struct ucl_spirv *m
     return build(program, options->options, "SPIR-V module", &program->log);
 }
 
-int32_t ucl_program_from_spirv(struct ucl_program *program, const usmcl_part *bytes,
-                               const usmcl_program_options *options) {
+static int32_t build_spirv(struct ucl_program *program, const usmcl_part *bytes,
+                           const usmcl_program_options *options) {
     struct ucl_spirv module;
     int32_t status = ucl_spirv_read(bytes->data, bytes->size, &module);
     program->promised = module.catalog;
@@ -87,6 +88,17 @@ int32_t ucl_program_from_spirv(struct ucl_program *program, const usmcl_part *by
     if (!status)
         status = load_spirv(program, &module, options);
     ucl_spirv_free(&module);
+    return status;
+}
+
+int32_t ucl_program_from_spirv(struct ucl_program *program, const usmcl_part *bytes,
+                               const usmcl_program_options *options) {
+    struct ucl_text key = {0};
+    int32_t status = 0;
+    ucl_cache_key_spirv(program, bytes, options, &key);
+    if (!ucl_cache_load(program, &key) && !(status = build_spirv(program, bytes, options)))
+        ucl_cache_store(program, &key);
+    free(key.data);
     return status;
 }
 

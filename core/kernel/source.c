@@ -93,5 +93,6 @@ void ucl_source_free(struct ucl_source *source) {
     free(source->code.data);
     free(source->flags.data);
     free(source->texts.data);
+    free(source->manifest.data);
     *source = (struct ucl_source){0};
 }

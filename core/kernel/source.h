@@ -18,8 +18,9 @@ struct ucl_source {
     bool names_version;
     /* The -D options as directives, the code and the files that it may include: spliced strings. */
     struct ucl_text texts;
-    size_t own_size; /* the bytes of `texts` before those files */
-    bool incomplete; /* the compiler may read something that `texts` lacks */
+    size_t own_size;          /* the bytes of `texts` before those files */
+    struct ucl_text manifest; /* those files' paths and digests */
+    bool incomplete;          /* the compiler may read something that `texts` lacks */
 };
 
 /* Takes the options and include paths, then text or the paths of files. */

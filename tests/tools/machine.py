@@ -34,6 +34,7 @@ def activate(offline: bool) -> None:
     prepend("PYTHONPATH", ROOT / "bindings/python")
     os.environ["JULIA_DEPOT_PATH"] = f"{WORK / 'julia'}{os.pathsep}"
     os.environ["POCL_CACHE_DIR"] = str(WORK / "pocl")
+    os.environ["USMCL_CACHE"] = str(WORK / "programs")
 
 
 def lacking(program: str) -> str:
@@ -126,6 +127,7 @@ class Build:
             "CMAKE_PREFIX_PATH": prefix,
             "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
             "USMCL_TESTS": "ON",
+            "USMCL_PINNED": "ON" if PINNED and self != OFFLINE else "OFF",
             "USMCL_WERROR": "ON" if werror else "OFF",
             "USMCL_SANITIZE": self.sanitize,
         }

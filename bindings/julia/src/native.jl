@@ -679,7 +679,7 @@ const USMCL_FORMAT_SOURCE = 0
 const USMCL_FORMAT_FILE = 1
 "One SPIR-V module."
 const USMCL_FORMAT_SPIRV = 2
-"One result of usmcl_program_binary."
+"One result of usmcl_program_binary, or a driver's own binary."
 const USMCL_FORMAT_BINARY = 3
 "Names of the device's built-in kernels."
 const USMCL_FORMAT_BUILT_IN = 4
@@ -781,7 +781,10 @@ function usmcl_program_describe(program, info)
     @call libusmcl.usmcl_program_describe(program::Ptr{Cvoid}, info::Ptr{usmcl_program_info})::Int32
 end
 
-"Gives the driver's binary of a program. The bytes last as long as the program."
+"""
+Saves a program for the same device and driver: the driver's binary with the kernels' signatures,
+under a checksum. The bytes last as long as the program.
+"""
 function usmcl_program_binary(program, data, size)
     @call libusmcl.usmcl_program_binary(
         program::Ptr{Cvoid},
@@ -911,7 +914,10 @@ function usmcl_kernel_parameter(kernel, index, info)
     )::Int32
 end
 
-"Gives a signature to a kernel that has none, as OpenCL C: \"global float *y, float a\"."
+"""
+Gives a signature to a kernel that has none, as OpenCL C: \"global float *y, float a\". Typedefs may
+precede it. It may also add to a known signature, as SPIR-V's, but not contradict it.
+"""
 function usmcl_kernel_declare(kernel, parameters)
     @call libusmcl.usmcl_kernel_declare(kernel::Ptr{Cvoid}, parameters::Cstring)::Int32
 end

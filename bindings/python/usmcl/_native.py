@@ -397,7 +397,7 @@ USMCL_FORMAT_FILE = 1
 USMCL_FORMAT_SPIRV = 2
 """One SPIR-V module."""
 USMCL_FORMAT_BINARY = 3
-"""One result of usmcl_program_binary."""
+"""One result of usmcl_program_binary, or a driver's own binary."""
 USMCL_FORMAT_BUILT_IN = 4
 """Names of the device's built-in kernels."""
 
@@ -804,8 +804,8 @@ class Library:
     usmcl_program_describe: Callable[[Pointer, Pointer], int]
     """(program, info): Describes a program."""
     usmcl_program_binary: Callable[[Pointer, Pointer, Pointer], int]
-    """(program, data, size): Gives the driver's binary of a program. The bytes last as long as the
-    program."""
+    """(program, data, size): Saves a program for the same device and driver: the driver's binary
+    with the kernels' signatures, under a checksum. The bytes last as long as the program."""
     usmcl_program_release: Callable[[Pointer], int]
     """(program): Releases the handle. Its kernels stay usable."""
     usmcl_kernel_get: Callable[[Pointer, bytes | None, Pointer], int]
@@ -818,7 +818,8 @@ class Library:
     USMCL_ERROR_UNSUPPORTED."""
     usmcl_kernel_declare: Callable[[Pointer, bytes | None], int]
     """(kernel, parameters): Gives a signature to a kernel that has none, as OpenCL C: "global float
-    *y, float a"."""
+    *y, float a". Typedefs may precede it. It may also add to a known signature, as SPIR-V's, but
+    not contradict it."""
     usmcl_kernel_max_size: Callable[[Pointer, Pointer], int]
     """(kernel, size): Writes the three largest global sizes of a built-in kernel; other kernels are
     refused."""

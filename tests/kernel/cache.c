@@ -1,0 +1,158 @@
+/* The program cache on disk. Each test points it at a folder of its own. */
+#include "shorthand.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TYPED                                                                                          \
+    "typedef int whole; kernel __attribute__((reqd_work_group_size(1, 1, 1))) void put(global whole "  \
+    "*out) { *out = VALUE; }"
+
+static bool driver_caches(void) {
+    return strncmp(test_device().platform, "Intel", 5) != 0;
+}
+
+static void start(void) {
+    if (driver_caches())
+        test_skip("a driver with no cache of its own");
+    enter_scratch();
+    setenv("USMCL_CACHE", "cache/deep", 1);
+}
+
+static char first_entry[256];
+
+static size_t count_files(const char *pattern) {
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found))
+        return 0;
+    const size_t count = found.gl_pathc;
+    snprintf(first_entry, sizeof first_entry, "%s", found.gl_pathv[0]);
+    globfree(&found);
+    return count;
+}
+
+static size_t entries(void) {
+    return count_files("cache/deep/*");
+}
+
+/* A program that came from a binary has neither source nor SPIR-V. */
+static bool was_cached(usmcl_program program) {
+    size_t source = 0, module = 0;
+    clGetProgramInfo(raw_of(program, USMCL_RAW_PROGRAM), CL_PROGRAM_SOURCE, 0, NULL, &source);
+    clGetProgramInfo(raw_of(program, USMCL_RAW_PROGRAM), CL_PROGRAM_IL, 0, NULL, &module);
+    return source <= 1 && !module;
+}
+
+static void gives(usmcl_program program, int32_t value, bool cached) {
+    ck_assert_int_eq(put_by(program), value);
+    ck_assert_int_eq(was_cached(program), cached);
+}
+
+TEST(a_second_build_comes_from_the_cache_with_all_that_the_first_knew) {
+    start();
+    const char *source = "#warning mind the gap\n" TYPED "kernel void free_form(void) {}";
+    usmcl_program first = built(source, "-DVALUE=1"), second = built(source, "-DVALUE=1");
+    gives(first, 1, false);
+    gives(second, 1, true);
+    ck_assert_uint_eq(entries(), 1);
+    usmcl_kernel put = kernel_of(second, "put");
+    ck_assert_uint_eq(parameter_info(put, 0).type, USMCL_TYPE_INT32);
+    ck_assert_str_eq(kernel_info(put).attributes, kernel_info(kernel_of(first, "put")).attributes);
+    ck_assert(kernel_info(put).required_group[0] == 1 &&
+              kernel_info(kernel_of(second, "free_form")).rounds_range);
+    CONTAINS(program_info(second).log, "mind the gap");
+    gives(built(source, "-DVALUE=2"), 2, false);
+    setenv("CL_CONFIG_UNHEARD_OF", "1", 1);
+    gives(built(source, "-DVALUE=2"), 2, false);
+    unsetenv("CL_CONFIG_UNHEARD_OF");
+}
+
+TEST(included_files_are_part_of_the_key) {
+    start();
+    const char *source = "#include <value.h>\n" PUT;
+    write_file("near/other.h", "");
+    write_file("far/value.h", "#define VALUE 1\n");
+    gives(built(source, "-Inear -Ifar"), 1, false);
+    gives(built(source, "-Inear -Ifar"), 1, true);
+    write_file("far/value.h", "#define VALUE 2\n");
+    gives(built(source, "-Inear -Ifar"), 2, false);
+    write_file("near/value.h", "#define VALUE 3\n");
+    gives(built(source, "-Inear -Ifar"), 3, false);
+}
+
+TEST(code_whose_inputs_are_not_all_known_bypasses_the_cache) {
+    start();
+    write_file("far/value.h", "#define VALUE 1\n");
+    gives(built("#define HEADER <value.h>\n#include HEADER\n" PUT, "-Ifar"), 1, false);
+    gives(built(PUT, "-DVALUE=sizeof(__TIME__)"), 9, false);
+    ck_assert_uint_eq(entries(), 0);
+}
+
+TEST(spirv_is_cached_for_each_value_of_its_constants) {
+    start();
+    float *out = zeros(12);
+    for (int i = 0; i < 3; i++) {
+        const usmcl_constant constant = {7, INT(i / 2)};
+        usmcl_program program =
+            created(spirv_module(),
+                    HOW(.format = USMCL_FORMAT_SPIRV, .constants = &constant, .constant_count = 1));
+        ck_assert_int_eq(was_cached(program), i == 1);
+        SUCCEEDS(ONCE(kernel_of(program, "constants"), POINTER(out)));
+        READS(out, float, i == 2);
+    }
+}
+
+TEST(a_damaged_entry_is_built_again_and_replaced) {
+    start();
+    gives(built(PUT, "-DVALUE=1"), 1, false);
+    struct stat facts;
+    ck_assert(entries() == 1 && !stat(first_entry, &facts));
+    const int file = open(first_entry, O_WRONLY);
+    ck_assert(file >= 0 && pwrite(file, "damage", 6, facts.st_size / 2) == 6 && !close(file));
+    gives(built(PUT, "-DVALUE=1"), 1, false);
+    ck_assert(!truncate(first_entry, 10));
+    gives(built(PUT, "-DVALUE=1"), 1, false);
+    gives(built(PUT, "-DVALUE=1"), 1, true);
+}
+
+TEST(a_cache_that_cannot_be_written_is_no_error) {
+    start();
+    write_file("cache", "a file where the folder should be");
+    gives(built(PUT, "-DVALUE=1"), 1, false);
+}
+
+static void plant(const char *path, size_t size, time_t used) {
+    write_file(path, "");
+    ck_assert(!truncate(path, (off_t)size) &&
+              !utimensat(AT_FDCWD, path, (struct timespec[]){{used, 0}, {used, 0}}, 0));
+}
+
+TEST(the_entries_that_were_used_longest_ago_go_when_the_cache_is_full) {
+    start();
+    setenv("USMCL_CACHE", "cache", 1);
+    plant("cache/older.usmcl", 150 * MIB, 1000);
+    plant("cache/newer.usmcl", 150 * MIB, 2000);
+    plant("cache/not-ours", 300 * MIB, 10);
+    built(PUT, "-DVALUE=1");
+    ck_assert(count_files("cache/*") == 3 && !count_files("cache/older*"));
+}
+
+TEST(the_environment_places_the_cache_or_turns_it_off) {
+    enter_scratch();
+    char *here = getcwd(NULL, 0);
+    const size_t one = !driver_caches();
+    setenv("HOME", here, 1);
+    setenv("XDG_CACHE_HOME", here, 1);
+    free(here);
+    setenv("USMCL_CACHE", "0", 1);
+    built(PUT, "-DVALUE=1");
+    ck_assert_uint_eq(count_files("usmcl") + count_files("0"), 0);
+    unsetenv("USMCL_CACHE");
+    built(PUT, "-DVALUE=1");
+    ck_assert_uint_eq(count_files("usmcl/*"), one);
+    unsetenv("XDG_CACHE_HOME");
+    built(PUT, "-DVALUE=1");
+    ck_assert_uint_eq(count_files(".cache/usmcl/*"), one);
+}
