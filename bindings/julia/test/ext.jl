@@ -14,7 +14,8 @@ const ext = ctx.ext
     @refused USMCL.declare(ext, "cl_acme", "void clSpinACME(void)") "needs the extension cl_acme"
 end
 
-@testset "tab completion lists functions and constants" begin
+# The REPL takes seconds to start completing, and the device makes no difference.
+ctx.device.platform == "Portable Computing Language" && @testset "tab completion lists functions and constants" begin
     # As at the prompt, the context is a global that is not constant.
     prompt = Module()
     Core.eval(prompt, :(ctx = $ctx))
@@ -28,7 +29,7 @@ if needs(has_usm(), "USM")
     @testset "a function shows its prototype and its extension" begin
         @test says(repr("text/plain", ext.clHostMemAllocINTEL), "void *clHostMemAllocINTEL(cl_context",
                    "cl_intel_unified_shared_memory")
-        @test says(string(Base.Docs.doc(ext.clGetMemAllocInfoINTEL)), "last three arguments")
+        @test says(string(Base.Docs.getdoc(ext.clGetMemAllocInfoINTEL)), "last three arguments")
     end
 
     @testset "a property list has many forms, and needs no terminator" begin

@@ -6,6 +6,7 @@ import ctypes
 import functools
 import inspect
 import numbers
+import sys
 from collections.abc import Iterator, Mapping
 from ctypes import byref
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 _Reference = type(byref(ctypes.c_int()))
 _Address = (ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer, ctypes._CFuncPtr)  # type: ignore[attr-defined]
 _pointer = packer(c.USMCL_ARG_POINTER)
+_handle = packer(c.USMCL_ARG_HANDLE)
+_natural = packer(c.USMCL_ARG_UINT)
 
 
 class _Signature(NamedTuple):
@@ -68,7 +71,7 @@ def _item(value: Any, kept: list[object]) -> bytes:
     if value is None:
         return _pointer(0)
     if isinstance(value, Object):
-        return packer(c.USMCL_ARG_HANDLE)(value._handle.value or 0)
+        return _handle(value._handle.value or 0)
     if isinstance(value, Array):
         kept.append(value._hold())
         return _span(value.ptr, value.nbytes, value.dtype)
@@ -103,6 +106,11 @@ def _buffer(value: Any, is_input: bool, kept: list[object]) -> bytes:
 
 def _argument(value: Any, parameter: c.usmcl_parameter_info, kept: list[object]) -> bytes:
     """`kept` receives what must stay alive during the call."""
+    # Most arguments are these, and tests against abstract classes are slow.
+    if type(value) is int and 0 <= value < 2**64:
+        return _natural(value)
+    if value is None or isinstance(value, Object):
+        return _item(value, kept)
     if isinstance(value, Mapping | list | tuple):
         kept.append(items := b"".join(_item(each, kept) for each in _flatten(value)))
         return packer(c.USMCL_ARG_LIST, 0, len(items))(_address_of(items))
@@ -116,7 +124,7 @@ def _argument(value: Any, parameter: c.usmcl_parameter_info, kept: list[object])
         value = value.encode() + b"\0"
     # As in ctypes, a c_void_p goes by reference where the function wants a place for a handle.
     is_place = isinstance(value, ctypes.c_void_p) and parameter.size and not parameter.qualifiers
-    if not is_place and (value is None or isinstance(value, (numbers.Real, Object, Array, *_Address))):
+    if not is_place and isinstance(value, (numbers.Real, Array, *_Address)):
         return _item(value, kept)
     return _buffer(value, bool(parameter.qualifiers & c.USMCL_QUALIFIER_CONST), kept)
 
@@ -124,11 +132,10 @@ def _argument(value: Any, parameter: c.usmcl_parameter_info, kept: list[object])
 def _result(result: c.usmcl_arg, dtype: DTypeLike | None) -> Any:
     if result.form == c.USMCL_ARG_BYTES:
         data = ctypes.string_at(result.value.pointer, result.size)
-        if dtype is None and not result.type:
-            return data
+        if dtype is None:
+            return int.from_bytes(data, sys.byteorder) if result.type else data
         with numpy_errors(f"read the value's {len(data)} bytes as {dtype}"):
-            values = np.frombuffer(data, f"u{len(data)}" if dtype is None else dtype)
-        return values.item() if dtype is None else values.copy()
+            return np.frombuffer(data, dtype).copy()
     if result.form == c.USMCL_ARG_FLOAT:
         return result.value.real
     if result.form == c.USMCL_ARG_INT:
