@@ -8,14 +8,9 @@ from pathlib import Path
 
 import pytest
 import usmcl
-from hypothesis import settings
 from support import SOURCE, Gate, cl, need
 
 HERE = Path(__file__).parent
-
-# The same examples on every run and driver, with no files left behind and no clock.
-settings.register_profile("usmcl", max_examples=50, deadline=None, derandomize=True, database=None)
-settings.load_profile("usmcl")
 
 
 def pytest_report_header():
@@ -69,6 +64,14 @@ def run():
 
     def run(script, timeout=120, **variables):
         path = os.pathsep.join([str(Path(usmcl.__file__).parent.parent), str(HERE)])
+        if "OCL_ICD_VENDORS" in variables:
+            # A script that picks its drivers wants them as they are.
+            variables = {
+                "OPENCL_LAYERS": None,
+                "USMCL_STRICT": None,
+                "USMCL_PROVIDER": None,
+                **variables,
+            }
         environment = {**os.environ, "PYTHONPATH": path, **variables}
         result = subprocess.run(
             [sys.executable, "-c", textwrap.dedent(script)],

@@ -1,13 +1,11 @@
 """Shapes, slices, dtypes, and host data in all its forms. NumPy gives the expected values."""
 
 import array
+import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra import numpy as arrays
-from support import fails
+from support import SOURCE, fails
 
 GRID = np.arange(24, dtype="f4").reshape(2, 3, 4)
 PADDED = np.dtype([("tag", "u1"), ("value", "f8"), ("pair", "i2", 2)], align=True)
@@ -58,9 +56,12 @@ def test_any_host_data_arrives_with_its_values(ctx, data):
     assert np.array_equal(y.get(), native)
 
 
-@given(arrays.arrays(arrays.scalar_dtypes(), arrays.array_shapes(min_dims=0, min_side=0)))
-def test_every_scalar_dtype_makes_the_round_trip(ctx, data):
-    np.testing.assert_array_equal(ctx.array(data.T).get(), data.T)
+@pytest.mark.parametrize("shape", [(), (0, 2), (5,), (2, 3, 4)])
+def test_every_scalar_dtype_makes_the_round_trip(ctx, shape):
+    numbers = np.random.default_rng(1).integers(0, 100, shape)
+    for order, code in itertools.product("<>", [*"?bBhHiIlLefdFD", "S3", "U2", "m8[s]", "M8[ns]"]):
+        data = np.asarray(numbers).astype(order + code).T
+        np.testing.assert_array_equal(ctx.array(data).get(), data)
 
 
 def test_bytes_become_an_array_of_bytes(ctx):
@@ -132,22 +133,32 @@ def test_reshape_gives_a_view(ctx):
         x.reshape(5, -1)
 
 
-ENDS = st.none() | st.integers(-5, 5)
-INDEX = st.integers(-2, 1) | st.builds(slice, ENDS, ENDS, st.sampled_from([None, 1, 2, -1]))
+INDICES = [1, -2, *np.s_[:, 1:, :1, -2:9, 2:1, 9:, ::2, ::-1, 0::-1]]
 
 
-@settings(max_examples=300)
-@given(st.lists(INDEX | st.just(slice(None)), max_size=3).map(tuple))
-def test_an_index_picks_what_numpy_does_or_is_refused(ctx, key):
-    x, expected = ctx.array(GRID), GRID[key]
-    if expected.ndim == 0:
-        with fails(TypeError, "single element"):
-            x[key]
-    elif expected.flags.c_contiguous:
-        np.testing.assert_array_equal(x[key].get(), expected, strict=True)
-    else:
-        with fails(ValueError, "contiguous"):
-            x[key]
+@pytest.mark.parametrize("count", range(4))
+def test_an_index_picks_what_numpy_does_or_is_refused(ctx, count):
+    x = ctx.array(GRID)
+    for key in itertools.product(INDICES, repeat=count):
+        expected = GRID[key]
+        if expected.ndim == 0:
+            with fails(TypeError, "single element"):
+                x[key]
+        elif expected.flags.c_contiguous:
+            np.testing.assert_array_equal(x[key].get(), expected, strict=True)
+        else:
+            with fails(ValueError, "contiguous"):
+                x[key]
+
+
+def test_an_empty_slice_at_the_end_goes_wherever_an_array_does(fresh, kind):
+    # With no slack after it, the end of this allocation is the start of a free neighbour.
+    x, add = fresh.zeros(1024, "i4", kind=kind), fresh.build(SOURCE).add
+    for end in (x[1024:], x.reshape(4, -1)[4:], fresh.wrap(x.ptr, 1024, "i4")[1024:]):
+        add(end, 1, size=end.size, uses=end)
+        end.fill(1)
+        assert end.get().size == 0
+    assert not x.get().any()
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from support import Gate, fails
 
 SOURCE = """
@@ -23,8 +21,10 @@ def kernels(ctx):
     return ctx.build(SOURCE)
 
 
-@settings(max_examples=12)
-@given(st.lists(st.tuples(st.sampled_from([0, 1, 7, 67]), st.integers(0, 3)), min_size=1, max_size=2))
+@pytest.mark.parametrize(
+    "dimensions",
+    [[(0, 1)], [(1, 0)], [(67, 3)], [(7, 0), (0, 2)], [(67, 0), (67, 0)], [(67, 2), (7, 1)]],
+)
 def test_each_item_runs_exactly_once(ctx, kernels, dimensions):
     size, offset = zip(*dimensions, strict=True)
     seen, expected = ctx.zeros((72, 72), "i4"), np.zeros((72, 72), "i4")

@@ -64,7 +64,8 @@ def _error_class(built_in: Any) -> type[Error]:
 
 def error(status: int, message: str, built_in: type[Exception] | None = None) -> Error:
     """Makes the error for a status; `built_in` replaces the built-in type that the status implies."""
-    result = _error_class(built_in or _BUILT_INS.get(status))(message)
+    base: Any = built_in or _BUILT_INS.get(status)
+    result = _error_class(base)(message)
     result.status = status
     return result
 

@@ -48,6 +48,14 @@ def _survives_buffer_format(dtype: np.dtype[Any]) -> bool:
         return False
 
 
+def _survives_descr(dtype: np.dtype[Any]) -> bool:
+    """The same for the array interface, which makes fields of padding, and needs them in order."""
+    try:
+        return not dtype.names or bool(np.dtype(dtype.descr) == dtype)
+    except ValueError:
+        return False
+
+
 def _call_site() -> tuple[object, int]:
     """The instruction that is using the protocol."""
     frame = sys._getframe(2)
@@ -94,7 +102,7 @@ class Exchange(Unpicklable):
             if swallowed[0] == _call_site():
                 raise swallowed[1]
         self._require_host_visible(AttributeError)
-        if self.dtype.names and np.dtype(self.dtype.descr) != self.dtype:
+        if not _survives_descr(self.dtype):
             message = f"the array interface cannot describe {self.dtype}: call numpy()"
             raise error(c.USMCL_ERROR_TYPE, message, AttributeError)
         # A reader of the interface holds only this object, so this must keep the memory past free().
