@@ -5,6 +5,11 @@
 #include <ctype.h>
 #include <string.h>
 
+/* PoCL hides the signatures of a binary or a linked program if it is given options, even empty ones. */
+static const char *or_null(const char *flags) {
+    return *flags ? flags : NULL;
+}
+
 static int32_t conclude(const struct ucl_context *context, cl_program raw, cl_int code,
                         const char *function, const char *flags, struct ucl_text *log) {
     if (code == CL_COMPILER_NOT_AVAILABLE || code == CL_LINKER_NOT_AVAILABLE)
@@ -38,8 +43,8 @@ int32_t ucl_compile(const struct ucl_context *context, cl_program raw, const cha
     const cl_device_id *device = &context->device->id;
     struct ucl_signals signals;
     ucl_signals_save(&signals);
-    cl_int code = object ? clCompileProgram(raw, 1, device, flags, 0, NULL, NULL, NULL, NULL)
-                         : clBuildProgram(raw, 1, device, flags, NULL, NULL);
+    cl_int code = object ? clCompileProgram(raw, 1, device, or_null(flags), 0, NULL, NULL, NULL, NULL)
+                         : clBuildProgram(raw, 1, device, or_null(flags), NULL, NULL);
     ucl_signals_repair(&signals);
     return conclude(context, raw, code, object ? "clCompileProgram" : "clBuildProgram", flags, log);
 }
@@ -65,8 +70,8 @@ int32_t ucl_link(const struct ucl_context *context, const cl_program *objects, s
     cl_int code = 0;
     struct ucl_signals signals;
     ucl_signals_save(&signals);
-    *raw = clLinkProgram(context->raw, 1, &context->device->id, flags, (cl_uint)count, objects, NULL,
-                         NULL, &code);
+    *raw = clLinkProgram(context->raw, 1, &context->device->id, or_null(flags), (cl_uint)count, objects,
+                         NULL, NULL, &code);
     ucl_signals_repair(&signals);
     return keep_unless_failed(raw, conclude(context, *raw, code, "clLinkProgram", flags, log));
 }

@@ -29,7 +29,7 @@ static int32_t open_kernel(struct ucl_kernel *kernel) {
         return ucl_fail_memory();
     ucl_signature_free(entry->signature);
     UCL_TRY(ucl_signature_query(kernel->raw, count, &entry->signature));
-    UCL_QUERY_STRING(status, kernel->attributes, clGetKernelInfo, kernel->raw, CL_KERNEL_ATTRIBUTES);
+    UCL_QUERY_STRING(status, entry->attributes, clGetKernelInfo, kernel->raw, CL_KERNEL_ATTRIBUTES);
     return status ? status : read_limits(kernel);
 }
 
@@ -81,7 +81,6 @@ void ucl_kernels_close(struct ucl_program *program) {
         struct ucl_kernel *kernel = &program->kernels[i];
         if (kernel->raw)
             clReleaseKernel(kernel->raw);
-        free(kernel->attributes);
         free(kernel->settings);
     }
     free(program->kernels);
@@ -100,6 +99,11 @@ int32_t ucl_kernels_learn(struct ucl_program *program, const struct ucl_catalog 
         program->kernels[i].limits.rounds = entry->rounds = better->rounds;
         ucl_signature_free(entry->signature);
         UCL_TRY(ucl_signature_copy(better->signature, &entry->signature));
+        if (!better->attributes)
+            continue;
+        free(entry->attributes);
+        if (!(entry->attributes = strdup(better->attributes)))
+            return ucl_fail_memory();
     }
     return 0;
 }
@@ -132,7 +136,7 @@ int32_t ucl_kernel_describe(struct ucl_kernel *kernel, usmcl_kernel_info *info) 
     const struct ucl_signature *signature = signature_of(kernel);
     *info = (usmcl_kernel_info){.struct_size = sizeof *info,
                                 .name = kernel->entry->name,
-                                .attributes = kernel->attributes,
+                                .attributes = kernel->entry->attributes,
                                 .max_group_size = kernel->limits.max_group,
                                 .preferred_multiple = kernel->preferred_multiple,
                                 .local_memory = kernel->local_memory,

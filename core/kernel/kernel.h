@@ -17,7 +17,6 @@ struct ucl_kernel {
     struct ucl_entry *entry;
     cl_kernel raw;
     struct ucl_limits limits;
-    char *attributes;
     size_t preferred_multiple;
     cl_ulong local_memory, private_memory;
     atomic_bool lent;

@@ -18,6 +18,7 @@ static void put_string(struct ucl_text *bytes, const char *string) {
 static void put_entry(struct ucl_text *bytes, const struct ucl_entry *entry) {
     const struct ucl_signature *signature = entry->signature;
     put_string(bytes, entry->name);
+    put_string(bytes, entry->attributes ? entry->attributes : "");
     put(bytes, signature->known ? signature->count : 0);
     put(bytes, signature->known);
     put(bytes, entry->rounds);
@@ -102,13 +103,16 @@ static int32_t get_parameter(struct reader *reader, struct ucl_parameter *parame
 
 static int32_t get_entry(struct reader *reader, struct ucl_catalog *catalog) {
     struct ucl_entry *entry;
-    const char *name = get_string(reader);
+    const char *name = get_string(reader), *attributes = get_string(reader);
     uint32_t count = (uint32_t)get(reader, reader->left / sizeof(uint64_t));
     UCL_TRY(ucl_catalog_add(catalog, name, count, &entry));
+    if (!(entry->attributes = strdup(attributes)))
+        return ucl_fail_memory();
     entry->signature->known = get(reader, 1);
     entry->rounds = get(reader, 1);
     for (uint32_t i = 0; i < count; i++)
         UCL_TRY(get_parameter(reader, &entry->signature->parameters[i]));
+    reader->bad |= count && !entry->signature->known;
     return 0;
 }
 

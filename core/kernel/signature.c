@@ -141,6 +141,7 @@ struct ucl_entry *ucl_catalog_find(const struct ucl_catalog *catalog, const char
 void ucl_catalog_free(struct ucl_catalog *catalog) {
     for (size_t i = 0; i < catalog->count; i++) {
         free(catalog->entries[i].name);
+        free(catalog->entries[i].attributes);
         ucl_signature_free(catalog->entries[i].signature);
     }
     free(catalog->entries);

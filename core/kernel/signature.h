@@ -30,7 +30,7 @@ struct ucl_signature {
 
 /* What is known about a kernel before a driver is asked. */
 struct ucl_entry {
-    char *name;
+    char *name, *attributes; /* the second may be NULL */
     struct ucl_signature *signature;
     bool rounds;
 };

@@ -83,8 +83,9 @@ TEST(files_build_as_people_save_them) {
     ck_assert_int_eq(put_by(built("#include \"near.h\"\n" PUT, "-I \"my kernels\" -DVALUE=NEAR")), 40);
 
     write_file("my kernels/near.h", "\n\nint broken = ;\n");
-    FAILS(CREATE(TEXT("my kernels/put.cl"), FILE_HOW(), &program), USMCL_ERROR_BUILD,
-          "my kernels/near.h:3:");
+    FAILS(CREATE(TEXT("my kernels/put.cl"), FILE_HOW(.include_paths = &far, .include_path_count = 1),
+                 &program),
+          USMCL_ERROR_BUILD, "my kernels/near.h:3:");
 }
 
 TEST(an_edited_header_changes_the_result_and_the_rounding) {
@@ -127,8 +128,9 @@ TEST(objects_link_and_keep_their_typedefs_and_what_they_observe) {
           USMCL_ERROR_VALUE, "object 2", "compile_only");
     FAILS(usmcl_program_link(test_context(), (usmcl_program[]){caller, NULL}, 2, NULL, &program),
           USMCL_ERROR_HANDLE, "NULL");
-    FAILS(usmcl_program_link(test_context(), (usmcl_program[]){callee, callee}, 2, NULL, &program),
-          USMCL_ERROR_BUILD, "linker");
+    if (!test_is_simulated()) /* Oclgrind's linker ends the process. */
+        FAILS(usmcl_program_link(test_context(), (usmcl_program[]){callee, callee}, 2, NULL, &program),
+              USMCL_ERROR_BUILD, "linker");
     usmcl_context other = new_context();
     FAILS(usmcl_program_link(other, &caller, 1, NULL, &program), USMCL_ERROR_VALUE, "another context");
     release(other);

@@ -106,6 +106,7 @@ class Build:
 
     name: str
     sanitize: str = ""
+    compiler: str = "gcc"
 
     @property
     def folder(self) -> Path:
@@ -123,7 +124,7 @@ class Build:
     def configure(self, werror: bool) -> Job:
         prefix = BUNDLE if self == OFFLINE else ENV if PINNED else ""
         settings = {
-            "CMAKE_C_COMPILER": "gcc",
+            "CMAKE_C_COMPILER": self.compiler,
             "CMAKE_PREFIX_PATH": prefix,
             "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
             "USMCL_TESTS": "ON",
@@ -158,4 +159,5 @@ class Build:
 MAIN = Build("main" if PINNED else "system")
 ASAN = Build(f"{MAIN.name}-asan", "address,undefined")
 TSAN = Build(f"{MAIN.name}-tsan", "thread")
+FUZZ = Build("fuzz", "fuzzer-no-link,address,undefined", "clang")
 OFFLINE = Build("offline")

@@ -1,0 +1,4 @@
+
+#pragma once
+#include <header.h>
+int g(void) { local int t; barrier(0); }
