@@ -1,17 +1,54 @@
-# A libFuzzer target for each file here; ./dev fuzz builds them with Clang. Other builds only compile.
-file(GLOB targets CONFIGURE_DEPENDS *.c)
-if(NOT USMCL_SANITIZE MATCHES fuzzer)
-  add_library(fuzz_sources OBJECT ${targets})
-  target_link_libraries(fuzz_sources PRIVATE usmcl_objects)
-  return()
+cmake_minimum_required(VERSION 3.20)
+project(usmcl VERSION 1.0.0 LANGUAGES C)
+
+option(USMCL_TESTS "Build the tests, which need check" OFF)
+option(USMCL_WERROR "Treat warnings as errors" OFF)
+set(USMCL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+find_path(FFI_INCLUDE_DIR ffi.h REQUIRED)
+find_library(FFI_LIBRARY ffi REQUIRED)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes $<$<BOOL:${USMCL_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS
+                        CL_ENABLE_BETA_EXTENSIONS)
+if(USMCL_SANITIZE)
+  add_compile_options(-fsanitize=${USMCL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${USMCL_SANITIZE})
 endif()
 
-add_custom_target(fuzzers)
-add_dependencies(fuzzers spirv_module)
-foreach(source ${targets})
-  cmake_path(GET source STEM name)
-  add_executable(fuzz_${name} ${source})
-  target_link_libraries(fuzz_${name} PRIVATE usmcl_objects)
-  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
-  add_dependencies(fuzzers fuzz_${name})
+file(GLOB USMCL_SOURCES CONFIGURE_DEPENDS core/*/*.c abi/*.c)
+set(USMCL_NEEDS OpenCL::OpenCL Threads::Threads ${FFI_LIBRARY} ${CMAKE_DL_LIBS} m)
+
+add_library(usmcl_objects OBJECT ${USMCL_SOURCES})
+set_target_properties(usmcl_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(usmcl_objects PUBLIC core abi/include)
+target_include_directories(usmcl_objects SYSTEM PUBLIC ${FFI_INCLUDE_DIR})
+target_compile_options(usmcl_objects PRIVATE -fno-semantic-interposition)
+target_link_libraries(usmcl_objects PUBLIC ${USMCL_NEEDS})
+
+add_library(usmcl SHARED $<TARGET_OBJECTS:usmcl_objects>)
+add_library(usmcl_static STATIC $<TARGET_OBJECTS:usmcl_objects>)
+foreach(library usmcl usmcl_static)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/abi/include>)
+  target_link_libraries(${library} PRIVATE ${USMCL_NEEDS})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME usmcl)
+  add_library(usmcl::${library} ALIAS ${library})
 endforeach()
+
+# nodelete: threads and the process run our destructors at their end, so dlclose must not unmap them.
+set(USMCL_EXPORTS ${PROJECT_SOURCE_DIR}/abi/usmcl.map)
+target_link_options(usmcl PRIVATE LINKER:--version-script=${USMCL_EXPORTS} LINKER:-z,nodelete)
+set_target_properties(usmcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                       LINK_DEPENDS ${USMCL_EXPORTS})
+
+if(USMCL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -12,8 +12,9 @@ static void read_back(const void *data, size_t size) {
         if (!ucl_package_read(&(usmcl_part){data, size}, &package)) {
             use_catalog(&package.catalog);
             ucl_package_write(&package, &again);
-            REQUIRE(again.size == size && !memcmp(again.data + MAGIC_SIZE, (const char *)data + MAGIC_SIZE,
-                                                  size - MAGIC_SIZE - sizeof(uint64_t)));
+            REQUIRE(again.size == size &&
+                    !memcmp(again.data + MAGIC_SIZE, (const char *)data + MAGIC_SIZE,
+                            size - MAGIC_SIZE - sizeof(uint64_t)));
         }
         ucl_catalog_free(&package.catalog);
     }

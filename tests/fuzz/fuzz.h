@@ -27,7 +27,8 @@ static inline void use_signature(const struct ucl_signature *signature) {
         const struct ucl_parameter *parameter = &signature->parameters[i];
         ucl_parameter_print(&text, parameter);
         for (uint32_t form = USMCL_ARG_POINTER; form <= USMCL_ARG_LOCAL; form++) {
-            usmcl_arg arg = {form, USMCL_TYPE_FLOAT64, parameter->element.lanes * sizeof *lanes, {lanes}};
+            usmcl_arg arg = {
+                form, USMCL_TYPE_FLOAT64, parameter->element.lanes * sizeof *lanes, {lanes}};
             (void)ucl_argument_convert(parameter, &arg, &value);
         }
     }
