@@ -1,6 +1,7 @@
 """Runs the programs of docs/examples as a user would, and reads what they print."""
 
 import bisect
+import importlib.util
 import os
 import re
 import shutil
@@ -70,6 +71,11 @@ def snippets_of(page, language):
     return "".join(snippets)
 
 
+def output_of_page(snippets, language, tmp_path):
+    (tmp_path / f"page.{'py' if language == 'python' else 'jl'}").write_text(snippets)
+    return output_of(tmp_path / "page", language)
+
+
 def output_of_c(snippets, tmp_path):
     source = f"""
         #include <stdio.h>
@@ -105,5 +111,12 @@ def test_the_snippets_about_extensions_make_one_program(language, ctx, tmp_path)
     if language == "c":
         assert output_of_c(snippets, tmp_path) == ""
     else:
-        (tmp_path / f"page.{'py' if language == 'python' else 'jl'}").write_text(snippets)
-        assert output_of(tmp_path / "page", language) == []
+        assert output_of_page(snippets, language, tmp_path) == []
+
+
+@pytest.mark.parametrize("language", ["python", "julia"])
+def test_the_snippets_of_a_languages_guide_make_one_program(language, ctx, tmp_path):
+    snippets = snippets_of(f"{language}.md", language)
+    if ctx.kind_info("device").provider == "buffer" or not importlib.util.find_spec("pyopencl"):
+        snippets = snippets.partition("import ctypes, pyopencl")[0]
+    assert output_of_page(snippets, language, tmp_path) == []

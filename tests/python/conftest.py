@@ -1,5 +1,6 @@
 """Fixtures. The environment picks the device, and tests ask it for what they need."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -26,6 +27,13 @@ def ctx():
 def fresh():
     """A context of the test's own, for one that counts allocations or releases things."""
     return usmcl.Context()
+
+
+@pytest.fixture
+def no_collector():
+    gc.disable()
+    yield
+    gc.enable()
 
 
 @pytest.fixture(scope="session")

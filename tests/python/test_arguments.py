@@ -12,6 +12,8 @@ from usmcl import _arguments, _native
 
 SOURCE = """
 typedef float real;
+typedef unsigned int uint32_t;
+typedef enum { LOW, HIGH = 3 } level;
 typedef struct { char tag; float weight; long count; } item;
 
 kernel void scalars(global long *out, char c, ushort s, int i, uint u, long l, ulong ul) {
@@ -19,6 +21,7 @@ kernel void scalars(global long *out, char c, ushort s, int i, uint u, long l, u
 }
 kernel void put(global real *out, real value) { *out = value; }
 kernel void count(global uint *out, int i, uint u) { *out = i + u; }
+kernel void named(global uint32_t *out, uint32_t u, level l) { *out = u + (l == HIGH); }
 kernel void vectors(global float4 *out, float2 a, int3 b, ulong2 c) {
     out[0] = (float4)(a, (float)(c.x & 3), (float)c.y);
     out[1] = (float4)(convert_float3(b), 0);
@@ -94,6 +97,12 @@ def test_any_real_number_becomes_a_float(ctx, kernels, value):
     out = ctx.empty(1, "f4")
     kernels.put(out, value, size=1)
     assert out.get()[0] == np.float32(float(value))
+
+
+def test_typedefs_and_enums_resolve(ctx, kernels):
+    out = ctx.empty(1, "u4")
+    kernels.named(out, 2**32 - 2, Level.HIGH, size=1)
+    assert out.get()[0] == 2**32 - 1
 
 
 def test_a_ctypes_number_is_a_number(ctx, kernels):
@@ -213,6 +222,9 @@ def test_ordinary_memory_is_a_pointer_only_where_the_device_reaches_it(ctx, prog
             ValueError,
             ["out", "read-only"],
         ),
+        ("named", lambda ctx, y: (y, -1, 0), ValueError, ["'u'", "uint32_t", "-1"]),
+        ("named", lambda ctx, y: (y, 0, 0.5), TypeError | ValueError, ["'l'", "level", "0.5"]),
+        ("unpack", lambda ctx, y: (None, b"four", None), TypeError, ["one", "16", "4 bytes"]),
         ("put", lambda ctx, y: (ctx.empty(1, "f8"), 0), TypeError, ["out", "real", "double"]),
         ("reverse", lambda ctx, y: (ctx.empty(1, "i4"),) * 2, TypeError, ["scratch", "local"]),
         ("vectors", lambda ctx, y: (None, (1, 2, 3), (1, 2, 3), (1, 2)), TypeError, ["float2", "3"]),

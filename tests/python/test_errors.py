@@ -82,12 +82,21 @@ def test_a_hint_that_is_not_honoured_warns_once_at_the_callers_line(fresh):
 @pytest.mark.filterwarnings("ignore::usmcl.HintWarning")
 def test_hints_keep_the_data_and_their_place_in_the_queue(ctx, prog, kind):
     x = ctx.array([1, 2, 3], "i4", kind=kind)
-    x.advise("read_mostly")
+    for advice in ("none", "read_mostly", "prefer_host", "prefer_device"):
+        x.advise(advice)
     x.prefetch()
     launch = prog.add(x, 10, size=3)
     x.prefetch("host").wait()
     assert launch.done
     assert x.get().tolist() == [11, 12, 13]
+
+
+def test_a_hint_on_a_bad_range_is_an_error(fresh):
+    x = fresh.empty(4)
+    stale = fresh.wrap(x.ptr, 4, float)
+    x.free()
+    with fails(ValueError, "freed"):
+        stale.prefetch()
 
 
 def test_a_hint_with_an_unknown_word_lists_the_known_ones(ctx):

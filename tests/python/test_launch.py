@@ -95,6 +95,16 @@ def test_after_orders_every_sort_of_command_across_queues(ctx, prog, background,
     assert host.tolist() == [3] * 4
 
 
+def test_a_contexts_mark_covers_all_its_queues(ctx, background):
+    y = ctx.empty(1, "i4")
+    with Gate(ctx, ctx.queue()) as gate:
+        y.fill_async(1, queue=gate.queue)
+        last = y.fill_async(2, after=ctx.mark())
+        with fails(TimeoutError):
+            last.wait(0.02)
+    assert y.get() == 2
+
+
 def test_events_time_one_launch_or_a_stretch(ctx, prog):
     queue, y = ctx.queue(timing=True), ctx.zeros(4096, "i4")
     first, last = (prog.add(y, 1, size=4096, queue=queue) for _ in range(2))

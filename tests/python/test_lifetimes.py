@@ -1,7 +1,6 @@
 """What is kept alive, for how long, and what happens at exit and after a fork."""
 
 import contextlib
-import gc
 import itertools
 import weakref
 
@@ -10,13 +9,6 @@ import pytest
 import usmcl
 from support import SOURCE, Gate, fails, need
 from usmcl._library import lib
-
-
-@pytest.fixture
-def no_collector():
-    gc.disable()
-    yield
-    gc.enable()
 
 
 def test_a_slice_keeps_its_memory_past_free(fresh, kind):
@@ -69,15 +61,17 @@ def test_dropping_an_object_releases_its_handle_without_the_collector(no_collect
     assert [lib.usmcl_handle_release_quiet(handle) != 0 for handle in handles] == [True] * 5
 
 
-def test_every_order_of_release_works():
-    for order in itertools.permutations(range(4)):
-        ctx = usmcl.Context()
-        queue, x = ctx.queue(), ctx.empty(64, "i4")
-        event = x.fill_async(1, queue=queue)
-        steps = [ctx.release, queue.release, x.free, event.wait]
-        for step in order:
-            steps[step]()
-        assert event.done
+@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+def test_every_order_of_release_works(order):
+    ctx = usmcl.Context()
+    queue, x, host = ctx.queue(), ctx.empty(64, "i4"), np.zeros(64, "i4")
+    x.fill_async(1, queue=queue)
+    event = ctx.copy_async(host, x, queue=queue)
+    steps = [ctx.release, queue.release, x.free]
+    for step in order:
+        steps[step]()
+    event.wait()
+    assert host.all()
 
 
 @pytest.mark.parametrize("stored", [False, True])

@@ -107,12 +107,25 @@ def test_spirv_follows_a_pointer_in_a_struct_and_takes_constants(ctx, spirv):
     assert target.get()[0] == -5
 
 
+def test_source_with_a_pointer_in_a_struct_needs_no_language_version(ctx):
+    # Drivers without USM refuse such a struct in every version.
+    need_extension(ctx, "cl_intel_unified_shared_memory")
+    prog = ctx.build("typedef struct { global int *p; } box; kernel void set(box b) { *b.p = 1; }")
+    targets = ctx.zeros(2, "i4")
+    prog.set(Box(targets.ptr), size=1)
+    prog.set(np.array((targets.ptr + 4,), [("p", "u8")]), size=1)
+    assert targets.get().tolist() == [1, 1]
+
+
+def test_the_build_log_holds_the_compilers_warnings(ctx):
+    assert "mind the gap" in ctx.build(f"#warning mind the gap\n{PUT}", "-DVALUE=1").build_log
+
+
 def test_a_program_lists_and_caches_its_kernels(prog):
     assert sorted(prog.kernel_names) == ["add", "follow", "saxpy"]
     assert prog.saxpy is prog["saxpy"]
     assert "saxpy" in prog
     assert "saxpy" in dir(prog)
-    assert isinstance(prog.log, str)
 
 
 def test_a_missing_kernel_lists_the_others(prog):
@@ -139,9 +152,9 @@ def test_a_kernel_describes_itself(ctx):
         typedef float real;
         kernel void k(global const real *restrict x, local uint *scratch, short3 v) {}""").k
     assert kernel.parameters == (
-        usmcl.Parameter("x", "real*", "float32", 1, 4, "global", {"const", "restrict"}),
-        usmcl.Parameter("scratch", "uint*", "uint32", 1, 4, "local", set()),
-        usmcl.Parameter("v", "short3", "int16", 3, 8, "private", set()),
+        usmcl.ParameterInfo("x", "real*", "float32", 1, 4, "global", {"const", "restrict"}),
+        usmcl.ParameterInfo("scratch", "uint*", "uint32", 1, 4, "local", set()),
+        usmcl.ParameterInfo("v", "short3", "int16", 3, 8, "private", set()),
     )
     info = kernel.info()
     assert (info.name, info.parameter_count, info.required_group) == ("k", 3, None)

@@ -164,4 +164,8 @@ def test_pythons_signal_handlers_survive_opening_a_driver_and_building(run):
         for number in numbers:
             signal.raise_signal(number)
         assert seen == numbers, seen
+        # PoCL's own handler for SIGFPE must stay, or this would end the process.
+        divide = ctx.build("kernel void k(global int *y, int n) { y[0] /= n; y[1] = 1; }").k
+        divide(y := ctx.array([6, 0], "i4"), 0, size=1)
+        assert y.get()[1] == 1
         """)

@@ -15,7 +15,7 @@ from . import _native as c
 from ._array import Array
 from ._elements import NUMBER_TYPES, element_of, host_array, packer
 from ._errors import error, wrong_value
-from ._info import Parameter
+from ._info import ParameterInfo
 from ._values import address, natural
 
 SIZE = ctypes.sizeof(c.usmcl_arg)
@@ -76,11 +76,11 @@ class Arguments:
         self.during_call: list[object] = []
         self.during_run: list[object] = []
 
-    def add(self, value: Any, parameter: Parameter | None) -> None:
+    def add(self, value: Any, parameter: ParameterInfo | None) -> None:
         """`parameter` is the one that gets the value, if it is known to point at global memory."""
         self.packed += self._pack(value, parameter)
 
-    def _pack(self, value: Any, parameter: Parameter | None) -> bytes:
+    def _pack(self, value: Any, parameter: ParameterInfo | None) -> bytes:
         if isinstance(value, Array):
             self.during_call.append(value._hold())
             return value._element.pack_pointer(value._ptr)
@@ -113,7 +113,7 @@ class Arguments:
         self.during_call.append(data)
         return packer(form, type_, data.nbytes)(data.ctypes.data)
 
-    def _pack_host_pointer(self, array: NDArray[Any], parameter: Parameter) -> bytes:
+    def _pack_host_pointer(self, array: NDArray[Any], parameter: ParameterInfo) -> bytes:
         """The library takes it if it is a view of pointer memory, or the device reaches all memory."""
         element = element_of(array.dtype)
         if not array.flags.c_contiguous or element.dtype != array.dtype:

@@ -157,6 +157,12 @@ class Context(Object):
         check(lib.usmcl_queue_adopt(self._handle, handle, byref(queue._handle)))
         return queue
 
+    def mark(self) -> Event:
+        """Gives an event that completes after the commands queued so far on all queues."""
+        event = Event()
+        check(lib.usmcl_context_mark(self._handle, byref(event._handle)))
+        return event
+
     def finish(self, timeout: float | None = None) -> None:
         """Waits for the commands queued so far on all queues, for at most `timeout` seconds."""
         wait(lib.usmcl_context_wait, self._handle, timeout, lib.usmcl_context_mark)

@@ -134,7 +134,7 @@ class KernelInfo:
 
 
 @dataclass(frozen=True)
-class Parameter:
+class ParameterInfo:
     """A kernel's parameter. `type` is that of its elements with typedefs resolved: "float32"."""
 
     name: str

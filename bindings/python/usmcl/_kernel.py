@@ -15,7 +15,7 @@ from ._arguments import ADDRESS_TYPES, PACKERS, SIZE, Arguments
 from ._array import Array
 from ._errors import Error, error, wrong_value
 from ._handles import Handle, Object, raw
-from ._info import KernelInfo, Parameter, describe, record
+from ._info import KernelInfo, ParameterInfo, describe, record
 from ._library import check, lib, untyped
 from ._queue import After, Event, Queue, set_order, using
 
@@ -97,14 +97,14 @@ class Kernel(Object):
         )
 
     @property
-    def parameters(self) -> tuple[Parameter, ...]:
+    def parameters(self) -> tuple[ParameterInfo, ...]:
         """Its parameters. If the driver gives no signature, it is an error until `declare`."""
         return tuple(self._parameter(index) for index in range(self.info().parameter_count))
 
-    def _parameter(self, index: int) -> Parameter:
+    def _parameter(self, index: int) -> ParameterInfo:
         info = describe(c.usmcl_parameter_info, lib.usmcl_kernel_parameter, self._handle, index)
         return record(
-            Parameter,
+            ParameterInfo,
             info,
             type=v.TYPES.word(info.type),
             space=v.SPACES.word(info.space),

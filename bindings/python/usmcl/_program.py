@@ -77,7 +77,7 @@ class Program(Object):
         return _kernel_names(self._handle)
 
     @_yielding_property
-    def log(self) -> str:
+    def build_log(self) -> str:
         """What the compiler said."""
         return v.decode(describe(c.usmcl_program_info, lib.usmcl_program_describe, self._handle).log)
 
