@@ -21,11 +21,12 @@ target_link_libraries(usmcl_harness PUBLIC ${CHECK_LIBRARY} Threads::Threads m
 #   usm       PoCL 7.1 and the Intel runtime, one at a time
 #   both      PoCL 7.1 and the Intel runtime, in one process
 #   once      PoCL 7.1
+#   strict    the strict layer's configurations
 #   threads   also under ThreadSanitizer: the tests with "thread" in their names
 function(usmcl_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 TEST "INTERNAL" "" "SOURCES;ON;LIBRARIES;ENVIRONMENT")
   set(unknown ${TEST_ON})
-  list(REMOVE_ITEM unknown matrix drivers usm both once threads)
+  list(REMOVE_ITEM unknown matrix drivers usm both once strict threads)
   if(unknown OR NOT TEST_ON)
     message(FATAL_ERROR "The test ${name} needs known labels after ON, not \"${TEST_ON}\"")
   endif()

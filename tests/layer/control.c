@@ -171,11 +171,11 @@ static void play(enum personality device) {
 }
 
 static void apply(const char *name, const char *value) {
-    static const unsigned hideable[] = {USM, FINE_SVM, SVM | FINE_SVM, ADDRESSES};
+    static const unsigned hideable[] = {USM, FINE_SVM, SVM | FINE_SVM, ADDRESSES, CONCURRENT};
     if (!strcmp(name, "device")) {
         play(CHOICE("pocl", "custom", "nvidia", "discrete"));
     } else if (!strcmp(name, "hide")) {
-        settings.hidden |= hideable[CHOICE("usm", "fine-svm", "svm", "addresses")];
+        settings.hidden |= hideable[CHOICE("usm", "fine-svm", "svm", "addresses", "concurrent")];
     } else if (!strcmp(name, "hold")) {
         settings.hold = CHOICE("none", "flush", "wait", "all");
         queues_resume();

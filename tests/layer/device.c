@@ -144,6 +144,10 @@ static cl_int on_clGetDeviceInfo(cl_device_id device, cl_device_info name, QUERY
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: return extensions(NULL, device, false, QUERY);
     /* Without system sharing, every pointer that a kernel gets must be one that the layer knows. */
     case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL: return ANSWER(cl_bitfield, 0);
+    case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+        if (!has(CONCURRENT))
+            return ANSWER(cl_bitfield, CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL);
+        break;
     case CL_DEVICE_SVM_CAPABILITIES:
         return ANSWER(
             cl_device_svm_capabilities,

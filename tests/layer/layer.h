@@ -39,6 +39,7 @@ enum feature {
     SPIRV = 1 << 4,
     OPENCL_2 = 1 << 5,
     COMPILER = 1 << 6,
+    CONCURRENT = 1 << 7, /* access to shared USM */
 };
 
 extern struct settings {

@@ -40,12 +40,12 @@ CONFIGURATIONS = {
     "pocl3-buffer": Configuration("pocl3", "matrix", "buffer"),
     "oclgrind": Configuration("oclgrind", "matrix drivers"),
     "both": Configuration("pocl intel", "both"),
-    "strict-usm": Configuration("pocl", "matrix", strict="device=pocl"),
-    "strict-svm": Configuration("pocl", "matrix", strict="hide=usm,hide=fine-svm,hide=addresses"),
-    "strict-fine": Configuration("pocl", "matrix", strict="hide=usm,hide=addresses"),
-    "strict-buffer": Configuration("pocl", "matrix", strict="hide=usm,hide=svm"),
-    "strict-nvidia": Configuration("pocl", "matrix", strict="device=nvidia"),
-    "strict-discrete": Configuration("pocl", "matrix", strict="device=discrete"),
+    "strict-usm": Configuration("pocl", "matrix strict", strict="device=pocl"),
+    "strict-svm": Configuration("pocl", "matrix strict", strict="hide=usm,hide=fine-svm,hide=addresses"),
+    "strict-fine": Configuration("pocl", "matrix strict", strict="hide=usm,hide=addresses"),
+    "strict-buffer": Configuration("pocl", "matrix strict", strict="hide=usm,hide=svm"),
+    "strict-nvidia": Configuration("pocl", "matrix strict", strict="device=nvidia"),
+    "strict-discrete": Configuration("pocl", "matrix strict", strict="device=discrete"),
 }
 
 # Between them, these reach every provider, and both ways of sharing memory.

@@ -1,0 +1,14 @@
+# The library's objects are linked in, so that the linker can send their allocations to heap.c.
+usmcl_add_test(faults INTERNAL ON strict LIBRARIES conformance_support usmcl_strict
+               SOURCES heap.c sweep.c sweep_commands.c sweep_contexts.c sweep_memory.c failed_commands.c
+                       shortage.c)
+foreach(function aligned_alloc calloc free malloc mmap munmap realloc reallocarray strdup strndup tsearch)
+  target_link_options(test_faults PRIVATE LINKER:--wrap=${function})
+endforeach()
+
+# These choose their own personality, or need only one.
+usmcl_add_test(faults_once INTERNAL ON once LIBRARIES conformance_support usmcl_strict
+               SOURCES heap.c sweep.c sweep_discovery.c sweep_programs.c drivers.c
+               ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:usmcl_strict>)
+get_target_property(wraps test_faults LINK_OPTIONS)
+set_target_properties(test_faults_once PROPERTIES LINK_OPTIONS "${wraps}")

@@ -1,0 +1,113 @@
+/* What the linker's --wrap puts in place of the allocator. Only one thread may allocate. */
+#include "heap.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+static int countdown;
+static bool goes_on;
+static const char *hit;
+static void *blocks; /* a tree, since the library also frees what libc allocated for it */
+static int64_t count;
+
+void heap_fail(int nth, bool lasting) {
+    countdown = nth;
+    goes_on = lasting;
+    hit = NULL;
+}
+
+const char *heap_failed_call(void) {
+    return hit;
+}
+
+int64_t heap_count(void) {
+    return count;
+}
+
+static bool refuses(const char *function) {
+    if (!countdown || --countdown)
+        return false;
+    countdown = goes_on;
+    hit = hit ? hit : function;
+    errno = ENOMEM;
+    return true;
+}
+
+static int by_address(const void *a, const void *b) {
+    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
+#define WRAP(type, function, ...)                                                                      \
+    type __real_##function(__VA_ARGS__);                                                               \
+    type __wrap_##function(__VA_ARGS__)
+
+WRAP(void *, tsearch, const void *key, void **root, int (*compare)(const void *, const void *)) {
+    return refuses("tsearch") ? NULL : __real_tsearch(key, root, compare);
+}
+
+static void forget(const void *block) {
+    if (block && tdelete(block, &blocks, by_address))
+        count--;
+}
+
+/* A block that takes the place of `old`. */
+static void *note(void *block, const void *old) {
+    if (!block)
+        return NULL;
+    forget(old);
+    if (!__real_tsearch(block, &blocks, by_address))
+        abort();
+    count++;
+    return block;
+}
+
+#define ALLOCATE(function, old, ...)                                                                   \
+    (refuses(#function) ? NULL : note(__real_##function(__VA_ARGS__), old))
+
+WRAP(void *, malloc, size_t size) {
+    return ALLOCATE(malloc, NULL, size);
+}
+
+WRAP(void *, calloc, size_t items, size_t size) {
+    return ALLOCATE(calloc, NULL, items, size);
+}
+
+WRAP(void *, aligned_alloc, size_t alignment, size_t size) {
+    return ALLOCATE(aligned_alloc, NULL, alignment, size);
+}
+
+WRAP(void *, realloc, void *old, size_t size) {
+    return ALLOCATE(realloc, old, old, size);
+}
+
+WRAP(void *, reallocarray, void *old, size_t items, size_t size) {
+    return ALLOCATE(reallocarray, old, old, items, size);
+}
+
+WRAP(char *, strdup, const char *text) {
+    return ALLOCATE(strdup, NULL, text);
+}
+
+WRAP(char *, strndup, const char *text, size_t size) {
+    return ALLOCATE(strndup, NULL, text, size);
+}
+
+WRAP(void, free, void *block) {
+    forget(block);
+    __real_free(block);
+}
+
+WRAP(void *, mmap, void *at, size_t size, int protection, int flags, int file, off_t offset) {
+    void *pages = refuses("mmap") ? MAP_FAILED : __real_mmap(at, size, protection, flags, file, offset);
+    count += pages != MAP_FAILED;
+    return pages;
+}
+
+WRAP(int, munmap, void *pages, size_t size) {
+    count--;
+    return __real_munmap(pages, size);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,bugprone-macro-parentheses)
