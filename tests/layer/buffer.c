@@ -13,6 +13,12 @@ static void add_buffer(cl_mem raw, struct allocation *allocation, size_t offset,
     buffer->size = size;
 }
 
+static char *bytes_of(cl_mem whole) {
+    char *bytes = NULL;
+    next.clGetMemObjectInfo(whole, CL_MEM_DEVICE_ADDRESS_EXT, sizeof bytes, (void *)&bytes, NULL);
+    return bytes;
+}
+
 static cl_mem create(cl_context context, bool addressed, cl_mem_flags flags, size_t size, void *host,
                      cl_int *error) {
     LOCKED;
@@ -27,14 +33,11 @@ static cl_mem create(cl_context context, bool addressed, cl_mem_flags flags, siz
         flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
     const cl_mem_properties with_address[] = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE, 0};
-    cl_mem raw = next.clCreateBufferWithProperties(context, kind == PLAIN_BUFFER ? NULL : with_address,
-                                                   flags, size, host, error);
+    cl_mem raw = next.clCreateBufferWithProperties(context, with_address, flags, size, host, error);
     if (!raw)
         return NULL;
-    char *base = NULL;
-    if (kind != PLAIN_BUFFER)
-        next.clGetMemObjectInfo(raw, CL_MEM_DEVICE_ADDRESS_EXT, sizeof base, (void *)&base, NULL);
-    struct allocation *allocation = allocation_add(kind, context, base, size);
+    struct allocation *allocation =
+        allocation_add(kind, context, kind == PLAIN_BUFFER ? NULL : bytes_of(raw), size);
     next.clRetainMemObject(allocation->buffer = raw);
     allocation->host_copy = copied ? host : NULL;
     if (!lazy)
@@ -62,16 +65,24 @@ static cl_mem on_clCreateBufferWithProperties(cl_context context, const cl_mem_p
     return create(context, listed && properties[1], flags, size, host, error);
 }
 
+/* PoCL 7.1 walks a buffer's sub-buffers unlocked while its workers free them, so it gets an ordinary
+ * buffer over the same bytes. */
 static cl_mem on_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                    const void *where, cl_int *error) {
     ADMIT_CREATION(CORE);
     LOCKED;
     struct buffer *whole = object_get(BUFFER, parent, CALLED);
-    if (!whole)
+    const cl_buffer_region *region = where;
+    if (!whole || whole->allocation->buffer != parent)
         return refuse(CL_INVALID_MEM_OBJECT, error);
-    cl_mem raw = next.clCreateSubBuffer(parent, flags, type, where, error);
+    if (type != CL_BUFFER_CREATE_TYPE_REGION || !region || region->origin > whole->size ||
+        region->size > whole->size - region->origin)
+        return refuse(CL_INVALID_VALUE, error);
+    if (region->origin % sizeof(cl_long16))
+        return refuse(CL_MISALIGNED_SUB_BUFFER_OFFSET, error);
+    cl_mem raw = next.clCreateBuffer(whole->allocation->context, flags | CL_MEM_USE_HOST_PTR,
+                                     region->size, bytes_of(parent) + region->origin, error);
     if (raw) {
-        const cl_buffer_region *region = where;
         whole->allocation->handles++;
         add_buffer(raw, whole->allocation, region->origin, region->size);
     }
@@ -83,6 +94,9 @@ static cl_int on_clGetMemObjectInfo(cl_mem raw, cl_mem_info name, QUERY_PARAMETE
     LOCKED;
     if (name == CL_MEM_DEVICE_ADDRESS_EXT && !has(ADDRESSES))
         return CL_INVALID_VALUE;
+    struct buffer *buffer = buffer_find(raw);
+    if (name == CL_MEM_DEVICE_ADDRESS_EXT && buffer && buffer->allocation->kind == PLAIN_BUFFER)
+        return CL_INVALID_OPERATION;
     if (name == CL_MEM_DEVICE_ADDRESS_EXT && settings.address)
         return ANSWER(cl_mem_device_address_ext, settings.address);
     return next.clGetMemObjectInfo(raw, name, QUERY);
