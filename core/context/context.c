@@ -77,7 +77,9 @@ void ucl_context_waited(struct ucl_context *context) {
 static void shrink(struct ucl_context *context, bool ended, void *device) {
     if (context->device != device)
         return;
-    if (ended)
+    usmcl_pool_info pool;
+    ucl_pool_describe(context->memory, &pool);
+    if (ended || pool.pending_bytes)
         (void)ucl_settle(&context->timeline, UCL_ALL_QUEUES, context->timeline.issued, USMCL_FOREVER);
     ucl_pool_trim(context->memory);
 }

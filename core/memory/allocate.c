@@ -211,7 +211,9 @@ static int32_t free_windowed(struct ucl_memory *memory, void *pointer, struct uc
     int32_t status = found->base == pointer ? ucl_window_close(memory, &command, found) : 0;
     if (!status)
         *freed = ucl_pool_free(&memory->pool, pointer, true, found);
-    return ucl_memory_end(memory, &command, status);
+    /* The free stands even if USMCL_CHECK's wait fails; the next wait meets the same trouble. */
+    (void)ucl_memory_end(memory, &command, status);
+    return status;
 }
 
 static int32_t give_up(struct ucl_memory *memory, void *pointer) {
@@ -254,8 +256,9 @@ int32_t ucl_alloc(struct ucl_memory *memory, uint32_t kind, size_t size,
     if (!base)
         UCL_TRY(allocate_slowly(memory, &want, &base));
     int32_t status = memory->check ? ucl_check_guard(memory, base) : 0;
+    struct ucl_found found;
     if (status)
-        (void)give_up(memory, base);
+        (void)ucl_pool_free(&memory->pool, base, true, &found);
     else
         *pointer = base;
     return status;

@@ -75,8 +75,8 @@ int32_t ucl_watch_resume(struct ucl_memory *memory, const struct ucl_command *co
     struct ucl_timeline *timeline = memory->timeline;
     int32_t status = ucl_settle(timeline, UCL_ALL_QUEUES, command->number, USMCL_FOREVER);
     pthread_mutex_lock(&timeline->lock);
-    /* Other code's kernels on a lent queue would be taken for the host. */
-    if (--memory->check->commands == 0 && !timeline->lent_queues)
+    /* Kernels that still run, ours or other code's on a lent queue, would be taken for the host. */
+    if (--memory->check->commands == 0 && ucl_timeline_idle(timeline) && !timeline->lent_queues)
         for_watched_blocks(memory, close_block);
     pthread_mutex_unlock(&timeline->lock);
     return status;

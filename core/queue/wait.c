@@ -81,8 +81,9 @@ int32_t ucl_wait(struct ucl_timeline *timeline, uint64_t serial, uint64_t number
     uint64_t earliest = UINT64_MAX;
     pthread_mutex_lock(&timeline->lock);
     for (struct ucl_queue *queue = timeline->queues; queue; queue = queue->next) {
+        /* No wait names the service queue, which has the moves and the failures of closed queues. */
         if (!queue->failure || queue->failure_number > number ||
-            (serial != UCL_ALL_QUEUES && serial != queue->serial))
+            (serial != UCL_ALL_QUEUES && serial != queue->serial && queue != timeline->service))
             continue;
         if (queue->failure_number < earliest) {
             earliest = queue->failure_number;
