@@ -1,4 +1,4 @@
-/* What the linker's --wrap puts in place of the allocator. Only one thread may allocate. */
+/* What the linker's --wrap puts in place of the allocator. One thread at a time may allocate. */
 #include "heap.h"
 
 #include <errno.h>

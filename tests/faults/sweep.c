@@ -134,9 +134,10 @@ static const char *play(operation *operate, uint32_t kind, unsigned needs, enum 
         clear(&stage, false);
     }
 
+    release(stage.queue);
     DEMAND(usmcl_free(stage.context, bystander));
     DEMAND(usmcl_free_blocking(stage.context, stage.words));
-    void *handles[] = {stage.queue, stage.add, stage.follow, stage.context};
+    void *handles[] = {stage.add, stage.follow, stage.context};
     RELEASE_ALL(handles);
     return hit;
 }

@@ -45,6 +45,24 @@ TEST_KINDS(copies_and_fills_survive_each_failure) {
     sweep(copy_and_fill, kind, PLAIN);
 }
 
+/* Large enough to go in slices, on a device that stages its copies. */
+static int32_t copy_there_and_back(struct stage *stage) {
+    enum { COUNT = 2 * MIB };
+    static uint32_t sent[COUNT], seen[COUNT], turn;
+    turn++;
+    for (size_t i = 0; i < COUNT; i += KIB)
+        sent[i] = turn + i;
+    STEP(usmcl_alloc(stage->context, stage->kind, sizeof sent, NULL, &stage->pointers[0]));
+    STEP(usmcl_copy(stage->context, stage->pointers[0], sent, sizeof sent));
+    STEP(usmcl_copy(stage->context, seen, stage->pointers[0], sizeof seen));
+    EXPECT(!memcmp(seen, sent, sizeof sent));
+    return 0;
+}
+
+TEST(large_copies_survive_each_failure) {
+    sweep(copy_there_and_back, USMCL_KIND_DEVICE, PLAIN);
+}
+
 static int32_t hint_and_touch(struct stage *stage) {
     usmcl_context context = stage->context;
     STEP(usmcl_advise(context, stage->words, BYTES, USMCL_ADVICE_PREFER_DEVICE, NULL, NULL));
