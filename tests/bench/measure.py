@@ -162,7 +162,8 @@ def sample_lasting(row: Row, outcomes: Mapping[str, Outcome], effort: Effort, de
                 workers[name].calibrate(effort.sample_seconds)
         for name in turns(outcomes, effort.fewest_rounds, effort.most_rounds, deadline):
             with recording(outcomes[name]):
-                outcomes[name].samples.append(workers[name].sample())
+                if len(outcomes[name].samples) != row.contenders[name].most_samples:
+                    outcomes[name].samples.append(workers[name].sample())
         for name in running(outcomes):
             with recording(outcomes[name]):
                 workers[name].finish()

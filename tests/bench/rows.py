@@ -18,6 +18,7 @@ class Contender(NamedTuple):
     program: str
     words: str  # its command line; each workload says what its numbers are
     provider: str = ""
+    most_samples: int | None = None  # for one so slow that it would use up its row's time
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Setting(NamedTuple):
     quick: bool = False
     gpu: bool = True
     nvidia: bool = True
+    provider: str = "buffer"  # of usmcl's device memory
 
     def size(self, full: int, quick: int) -> int:
         return quick if self.quick else full
@@ -134,16 +136,25 @@ def footprint_rows(setting: Setting) -> Iterator[Row]:
         )
         bound = Comparison(work, "usmcl", ["raw buffer"], "under", 256 * MIB)
         yield Row(
-            "host-ram", {"usmcl": ours(words), "raw buffer": raw(words)}, [bound], "B", "fresh", 0.5
+            "host-ram", {"usmcl": ours(words), "raw buffer": raw(words)}, [bound], "B", "fresh", 2
         )
+
+
+def launch_comparisons(language: str, caller: str, setting: Setting) -> list[Comparison]:
+    """A driver's cost depends on the sort of memory, so the target is for the sort that usmcl uses."""
+    work = f"{language}: queued launch"
+    rivals = {memory: f"{caller} {title}" for memory, title in MEMORIES.items()}
+    return [
+        Comparison(work, "usmcl", [rivals[setting.provider]], "time", 1.1),
+        Comparison(f"{work}, against any raw memory", "usmcl", list(rivals.values()), "time"),
+    ]
 
 
 def launch_rows(setting: Setting) -> Iterator[Row]:
     numbers = f"{ITEMS} {setting.size(BATCH, 10)}"
     words = f"launches {numbers}"
-    rivals = every_raw(words)
-    comparison = Comparison("C: queued launch", "usmcl", list(rivals), "time", 1.1)
-    yield Row("launch", {"usmcl": ours(words), **rivals}, [comparison], weight=1.5)
+    comparisons = launch_comparisons("C", "raw", setting)
+    yield Row("launch", {"usmcl": ours(words), **every_raw(words)}, comparisons, weight=1.5)
 
     many = setting.size(100_000, 1000)
     for provider in MEMORIES:
@@ -160,8 +171,8 @@ def launch_rows(setting: Setting) -> Iterator[Row]:
         for memory, title in MEMORIES.items()
     }
     julia = Contender("with_usmcl.jl", f"device {words}")
-    comparison = Comparison("Julia: queued launch", "usmcl", list(rivals), "time", 1.1)
-    yield Row("julia-launch", {"usmcl": julia, **rivals}, [comparison], weight=2.5)
+    comparisons = launch_comparisons("Julia", "ccall,", setting)
+    yield Row("julia-launch", {"usmcl": julia, **rivals}, comparisons, weight=2.5)
 
     julia = Contender("with_usmcl.jl", f"device heap {numbers}")
     comparison = Comparison("Julia: heap allocation of a launch", "usmcl", [], "most", 0)
@@ -198,7 +209,7 @@ def copy_rows(setting: Setting) -> Iterator[Row]:
     size = setting.size(GIB, 16 * MIB)
     words, work = f"round-trip {size} 0", f"Copy {amount(size)} of ordinary memory there and back"
     comparison = Comparison(work, "usmcl", ["raw buffer"], "speed", setting.on_nvidia(3))
-    yield Row("copy", {"usmcl": ours(words), "raw buffer": raw(words)}, [comparison], "s/B", weight=1.5)
+    yield Row("copy", {"usmcl": ours(words), "raw buffer": raw(words)}, [comparison], "s/B", weight=2.5)
 
     size = setting.size(256 * MIB, MIB)
     words, work = f"round-trip {size} 1", f"Copy {amount(size)} of host-kind memory there and back"
@@ -221,14 +232,14 @@ def triad_rows(setting: Setting) -> Iterator[Row]:
             {
                 "prime": ours(words),
                 "round count": ours(f"triad {round_range}"),
-                "raw buffer": raw(words),
+                "raw buffer": raw(words)._replace(most_samples=2),
             },
             [
                 Comparison(work, "prime", ["round count"], "share", target),
                 Comparison(f"{work}, against one raw launch", "prime", ["raw buffer"], "speed"),
             ],
             "s/B",
-            weight=2,
+            weight=2.5,
         )
 
     shared = f"Triad on {amount(4 * count)} shared arrays"
@@ -237,15 +248,15 @@ def triad_rows(setting: Setting) -> Iterator[Row]:
         ("triad-wait", 1, {"shared": (f"{shared}, with waits", 0.9)}),
     ]:
         rivals = {
-            "raw buffer": raw(f"triad {count} 0 0 {wait}"),
-            "raw buffer, groups of 256": raw(f"triad {count} 0 256 {wait}"),
+            "raw buffer": raw(f"triad {count} 0 0 1 {wait}"),
+            "raw buffer, groups of 256": raw(f"triad {count} 0 256 1 {wait}"),
         }
-        contenders = {kind: ours(f"triad {count} 0 0 {wait}", kind) for kind in kinds}
+        contenders = {kind: ours(f"triad {count} 0 0 1 {wait}", kind) for kind in kinds}
         comparisons = [
             Comparison(work, kind, list(rivals), "share", target if setting.gpu else None)
             for kind, (work, target) in kinds.items()
         ]
-        yield Row(name, contenders | rivals, comparisons, "s/B", weight=1.5)
+        yield Row(name, contenders | rivals, comparisons, "s/B", weight=2.5)
 
 
 def all_rows(setting: Setting) -> list[Row]:

@@ -47,17 +47,21 @@ def describe_versions() -> str:
 
 def measure_rows(run: Run, rows: Sequence[Row], options: argparse.Namespace, file: Path) -> None:
     end = time.monotonic() + options.seconds
-    for at, row in enumerate(rows):
+    # The costly rows go first, since the cheap ones can make up for an overrun.
+    queue = sorted(rows, key=lambda row: -row.weight)
+    for at, row in enumerate(queue):
         start = time.monotonic()
-        share = (end - start) * row.weight / sum(later.weight for later in rows[at:])
+        share = (end - start) * row.weight / sum(later.weight for later in queue[at:])
         outcomes = measure(row, QUICK if options.quick else FULL, start + share)
         for comparison in row.comparisons:
             if options.quick:
                 comparison.target = None
             comparison.judge(outcomes)
         run.rows[row.name] = Measured(row.unit, outcomes, row.comparisons)
+        run.rows = {each.name: run.rows[each.name] for each in rows if each.name in run.rows}
         # A run that is cut short keeps what it has.
         run.save(file)
+        file.with_suffix(".md").write_text(table(run))
         print(*progress(f"{row.name} ({time.monotonic() - start:.1f} s)", run.rows[row.name]), sep="\n")
 
 
@@ -71,7 +75,8 @@ def benchmark(options: argparse.Namespace) -> bool:
     except usmcl.Error as error:
         sys.exit(f"bench: {error}")
     device = context.device
-    setting = Setting(options.quick, device.type == "gpu", device.platform.startswith("NVIDIA"))
+    nvidia, provider = device.platform.startswith("NVIDIA"), context.kind_info("device").provider
+    setting = Setting(options.quick, device.type == "gpu", nvidia, provider)
     rows = matching(all_rows(setting), options.rows)
     run = Run(
         f"{device.name}, {device.compute_units} compute units",
@@ -95,7 +100,6 @@ def benchmark(options: argparse.Namespace) -> bool:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         measure_rows(run, rows, options, file)
 
-    file.with_suffix(".md").write_text(table(run))
     if util.find_spec("matplotlib") and not options.quick:
         plot([run], file.with_suffix(".svg"))
     print("Wrote", *sorted(file.parent.glob(f"{file.stem}.*")))

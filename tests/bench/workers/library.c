@@ -5,20 +5,20 @@
 usmcl_context context;
 static uint32_t kind;
 
-static void need(int32_t status) {
+static void need(int32_t status, const char *lack) {
     if (status == USMCL_ERROR_UNSUPPORTED)
-        absent(usmcl_last_message());
+        absent(lack);
     check(status);
 }
 
 static void need_kind(uint32_t wanted) {
     usmcl_kind_info info = {.struct_size = sizeof info};
-    need(usmcl_kind_describe(context, wanted, &info));
+    need(usmcl_kind_describe(context, wanted, &info), "the device lacks this kind of memory");
 }
 
 void open_device(const char *memory) {
     kind = strcmp(memory, "shared") ? USMCL_KIND_DEVICE : USMCL_KIND_SHARED;
-    need(usmcl_context_create(NULL, &context));
+    need(usmcl_context_create(NULL, &context), "the device lacks this provider");
     need_kind(kind);
 }
 

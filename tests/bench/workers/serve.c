@@ -91,8 +91,8 @@ static const struct workload *find(const struct workload *list, const char *name
 }
 
 int main(int count, char **words) {
-    size_t numbers[4] = {0};
-    if (count < 3 || count > 7)
+    size_t numbers[5] = {0};
+    if (count < 3 || count > 8)
         fail("usage: %s MEMORY WORKLOAD [NUMBER]...", words[0]);
     for (int i = 3; i < count; i++)
         numbers[i - 3] = strtoul(words[i], NULL, 10);

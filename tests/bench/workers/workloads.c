@@ -108,9 +108,10 @@ static void launches(const size_t *numbers) {
     free(seen);
 }
 
-/* Numbers: width, height or 0, group size or 0, whether to wait after each launch. In each sample the
- * host writes to the arrays, and the clock starts at the second launch after that. */
+/* Numbers: width, height or 0, group size or 0, and two switches. The first has the host write to the
+ * arrays before each sample, and starts the clock at the second launch. The other waits after each. */
 static void triad(const size_t *numbers) {
+    bool host_writes = numbers[3], waits = numbers[4];
     size_t height = numbers[1], items = numbers[0] * (height ? height : 1);
     float *seen = resident_memory(items * sizeof(float));
     struct call call = prepare(height ? "triad_2d" : "triad", items, seen);
@@ -120,15 +121,17 @@ static void triad(const size_t *numbers) {
     call.group = numbers[2];
     const float firsts[] = {0, b_at(0), c_at(0)};
     for (size_t count; (count = request());) {
-        for (size_t which = 0; which < 3; which++)
-            upload(call.arrays[which], &firsts[which], sizeof(float));
-        launch(&call);
-        finish();
+        if (host_writes) {
+            for (size_t which = 0; which < 3; which++)
+                upload(call.arrays[which], &firsts[which], sizeof(float));
+            launch(&call);
+            finish();
+        }
         double start = now();
         for (size_t i = 0; i < count; i++) {
             call.scalar++;
             launch(&call);
-            if (numbers[3])
+            if (waits)
                 finish();
         }
         finish();
