@@ -41,4 +41,4 @@ def stand_ins(model: Model) -> str:
             f'    {{"{function.name}", "{extension.name}", (void *)stand_in_{function.name}, '
             f"\"{takes}\", '{_letter(function.result)}', {str(fails).lower()}}},"
         )
-    return join([*lines, "static const struct stand_in stand_ins[] = {", *rows, "};"])
+    return join([*lines, "const struct stand_in stand_ins[] = {", *rows, "};"])

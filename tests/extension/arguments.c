@@ -72,7 +72,7 @@ TEST(a_property_list_is_terminated_in_each_form) {
     for (size_t i = 0; i < LENGTH(forms); i++) {
         SUCCEEDS(SET(forms[i]));
         ck_assert_uint_eq(driver.arrivals, 4);
-        ck_assert_mem_eq(driver.arrived, longer, size);
+        ck_assert(memcmp(driver.arrived, longer, size) == 0);
     }
     SUCCEEDS(SET(PROPERTIES(7)));
     ck_assert(driver.arrivals == 2 && driver.arrived[1] == 0);

@@ -8,9 +8,7 @@ struct driver driver;
 
 #include "stand_ins.inc"
 
-const struct stand_in *stand_in_at(size_t index) {
-    return index < LENGTH(stand_ins) ? &stand_ins[index] : NULL;
-}
+const struct stand_in *const stand_ins_end = stand_ins + LENGTH(stand_ins);
 
 /* This takes the place of the loader's. Like real drivers, it answers for what no device has. */
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *func_name) {

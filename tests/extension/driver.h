@@ -14,7 +14,7 @@ struct stand_in {
     bool can_fail;
 };
 
-const struct stand_in *stand_in_at(size_t index); /* NULL after the last */
+extern const struct stand_in stand_ins[], *const stand_ins_end;
 
 /* What a stand-in returns, unless that is a status. */
 #define RESULT UINT64_C(0xA1B2C3D4E5F60718)

@@ -54,8 +54,10 @@ TEST(a_declaration_may_be_pasted_from_a_header) {
         usmcl_parameter_info found = {.struct_size = sizeof found};
         SUCCEEDS(usmcl_function_parameter(text, i, &found));
         ck_assert_str_eq(found.name, expected[i].name);
-        const size_t start = offsetof(usmcl_parameter_info, size);
-        ck_assert_mem_eq((char *)&found + start, (char *)&expected[i] + start, sizeof found - start);
+        ck_assert_msg(found.size == expected[i].size && found.type == expected[i].type &&
+                          found.lanes == expected[i].lanes && found.space == expected[i].space &&
+                          found.qualifiers == expected[i].qualifiers,
+                      "parameter %u", i);
     }
     ck_assert_uint_eq(described("cl_acme: void clRest(void)").parameter_count, 0);
 }

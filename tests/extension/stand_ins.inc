@@ -209,7 +209,7 @@ static clTerminateContextKHR_t stand_in_clTerminateContextKHR;
 static cl_int stand_in_clTerminateContextKHR(cl_context context) { ARRIVE(context); return driver.error; }
 static clUpdateMutableCommandsKHR_t stand_in_clUpdateMutableCommandsKHR;
 static cl_int stand_in_clUpdateMutableCommandsKHR(cl_command_buffer_khr command_buffer, cl_uint num_configs, const cl_command_buffer_update_type_khr *config_types, const void **configs) { ARRIVE(command_buffer); ARRIVE(num_configs); ARRIVE(config_types); ARRIVE(configs); return driver.error; }
-static const struct stand_in stand_ins[] = {
+const struct stand_in stand_ins[] = {
     {"clCancelCommandsIMG", "cl_img_cancel_command", (void *)stand_in_clCancelCommandsIMG, "p8", 'd', true},
     {"clCommandBarrierWithWaitListKHR", "cl_khr_command_buffer", (void *)stand_in_clCommandBarrierWithWaitListKHR, "ppp4ppp", 'd', true},
     {"clCommandCopyBufferKHR", "cl_khr_command_buffer", (void *)stand_in_clCommandCopyBufferKHR, "ppppp8884ppp", 'd', true},

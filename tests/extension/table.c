@@ -4,11 +4,7 @@
 
 #include <string.h>
 
-#define EACH_STAND_IN(each) for (const struct stand_in *each = stand_in_at(0); each; each = next(each))
-
-static const struct stand_in *next(const struct stand_in *each) {
-    return stand_in_at((size_t)(each - stand_in_at(0)) + 1);
-}
+#define EACH_STAND_IN for (const struct stand_in *each = stand_ins; each < stand_ins_end; each++)
 
 /* A value for each parameter that needs its type's top bit, and differs from the others. */
 static size_t make_arguments(const struct stand_in *function, usmcl_arg *args) {
@@ -41,18 +37,18 @@ TEST(every_listed_function_has_a_stand_in) {
     size_t count;
     SUCCEEDS(usmcl_function_names(&names, &count));
     ck_assert_uint_ge(count, 85);
-    ck_assert_ptr_null(stand_in_at(count));
+    ck_assert_uint_eq(count, stand_ins_end - stand_ins);
     for (size_t i = 0; i < count; i++) {
         usmcl_function_info info = {.struct_size = sizeof info};
         SUCCEEDS(usmcl_function_describe(names[i], &info));
-        ck_assert_str_eq(info.name, stand_in_at(i)->name);
-        ck_assert_str_eq(info.extension, stand_in_at(i)->extension);
-        ck_assert_uint_eq(info.parameter_count, strlen(stand_in_at(i)->takes));
+        ck_assert_str_eq(info.name, stand_ins[i].name);
+        ck_assert_str_eq(info.extension, stand_ins[i].extension);
+        ck_assert_uint_eq(info.parameter_count, strlen(stand_ins[i].takes));
     }
 }
 
 TEST(distinct_values_reach_every_function_intact) {
-    EACH_STAND_IN(each) {
+    EACH_STAND_IN {
         usmcl_arg args[UCL_MAX_FUNCTION_PARAMETERS], result = REAL(1);
         const size_t count = make_arguments(each, args);
         SUCCEEDS(call(each, each->extension, 0, &result));
@@ -66,7 +62,7 @@ TEST(distinct_values_reach_every_function_intact) {
 }
 
 TEST(every_failure_comes_back_by_name_from_the_status_or_errcode_ret) {
-    EACH_STAND_IN(each) {
+    EACH_STAND_IN {
         driver.error = CL_INVALID_COMMAND_BUFFER_KHR;
         const int32_t status = call(each, each->extension, 0, NULL);
         driver.error = CL_SUCCESS;
@@ -78,7 +74,7 @@ TEST(every_failure_comes_back_by_name_from_the_status_or_errcode_ret) {
 }
 
 TEST(a_wrong_count_reaches_no_function) {
-    EACH_STAND_IN(each) {
+    EACH_STAND_IN {
         for (int surplus = -1; surplus <= 1; surplus += 2) {
             FAILS(call(each, each->extension, surplus, NULL), USMCL_ERROR_TYPE, each->name, "takes");
             ck_assert_uint_eq(driver.arrivals, 0);
@@ -87,7 +83,7 @@ TEST(a_wrong_count_reaches_no_function) {
 }
 
 TEST(an_address_from_the_driver_does_not_make_a_function_available) {
-    EACH_STAND_IN(each) {
+    EACH_STAND_IN {
         SUCCEEDS(call(each, each->extension, 0, NULL));
         FAILS(call(each, "cl_acme_other", 0, NULL), USMCL_ERROR_UNSUPPORTED, each->name,
               each->extension, "'Stand-in'");
@@ -96,7 +92,7 @@ TEST(an_address_from_the_driver_does_not_make_a_function_available) {
 }
 
 TEST(an_address_is_looked_up_once) {
-    EACH_STAND_IN(each) {
+    EACH_STAND_IN {
         SUCCEEDS(call(each, each->extension, 0, NULL));
         driver.look_ups = 0;
         SUCCEEDS(call(each, each->extension, 0, NULL));

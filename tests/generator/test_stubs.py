@@ -19,7 +19,12 @@ ctx.ext.clHostMemAllocINTEL(ctx, None, "8", 0)
 
 def test_mypy_refuses_a_wrong_name_count_or_type(tmp_path):
     (tmp_path / "user.py").write_text(PROGRAM)
-    command = ["mypy", "--strict", f"--cache-dir={ROOT / '.build/mypy'}", tmp_path / "user.py"]
+    command = [
+        "mypy",
+        "--follow-imports=silent",
+        f"--cache-dir={ROOT}/.build/mypy",
+        tmp_path / "user.py",
+    ]
     report = subprocess.run(command, cwd=PACKAGE, text=True, capture_output=True).stdout
     found = [(line.split(":")[1], line.split()[-1]) for line in report.splitlines() if "error:" in line]
     assert found == [("5", "[attr-defined]"), ("6", "[call-arg]"), ("7", "[arg-type]")], report

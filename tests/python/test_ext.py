@@ -50,6 +50,7 @@ def test_usm_is_allocated_queried_and_freed_on_two_platforms_in_turn(run):
             a.ext.clDeviceMemAllocINTEL(a, b.device, None, 8, 0)
         """,
         OCL_ICD_VENDORS=os.environ["USMCL_TEST_BOTH"],
+        OPENCL_LAYERS=None,
     )
 
 
@@ -187,14 +188,14 @@ def test_a_function_that_our_headers_lack_is_declared(ctx):
     need_extension(ctx, "cl_pocl_svm_rect")
     copy = ctx.ext.declare(
         "cl_pocl_svm_rect",
-        """cl_int clEnqueueSVMMemcpyRectPOCL(cl_command_queue, cl_bool, void *, const void *,
+        """cl_int clEnqueueSVMMemcpyRectPOCL(cl_command_queue, cl_bool, void *to, const void *from,
             const size_t *, const size_t *, const size_t *, size_t, size_t, size_t, size_t,
             cl_uint, const cl_event *, cl_event *)""",
     )
     to = bytearray(4)
     copy(ctx, True, to, b"abcdefghijkl", (0, 0, 0), (1, 1, 0), (2, 2, 1), 2, 0, 4, 0, 0, None, None)
     assert to == b"fgjk"
-    assert len(inspect.signature(copy).parameters) == 14
+    assert list(inspect.signature(copy).parameters)[:4] == ["_0", "_1", "to", "_3"]
 
 
 def test_what_a_device_lacks_is_an_attribute_error_that_says_why(ctx):

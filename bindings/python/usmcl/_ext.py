@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import inspect
+import keyword
 import numbers
 import sys
 from collections.abc import Iterator, Mapping
@@ -27,7 +28,7 @@ from ._library import check, lib
 if TYPE_CHECKING:
     from ._context import Context
 
-_Reference = type(byref(ctypes.c_int()))
+_Reference: Any = type(byref(ctypes.c_int()))
 _Address = (ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer, ctypes._CFuncPtr)  # type: ignore[attr-defined]
 _pointer = packer(c.USMCL_ARG_POINTER)
 _handle = packer(c.USMCL_ARG_HANDLE)
@@ -166,10 +167,12 @@ class Function:
     @property
     def __signature__(self) -> inspect.Signature:
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        return inspect.Signature([
-            inspect.Parameter(each.name.decode() or f"_{index}", kind, annotation=each.type_name.decode())
-            for index, each in enumerate(self._parameters)
-        ])  # fmt: skip
+        parameters = []
+        for index, each in enumerate(self._parameters):
+            name = each.name.decode()
+            name = name if name and not keyword.iskeyword(name) else f"_{index}"
+            parameters.append(inspect.Parameter(name, kind, annotation=each.type_name.decode()))
+        return inspect.Signature(parameters)
 
     def _own(self, value: Any) -> Any:
         """A Device has no handle, so the context's stands for it."""
