@@ -13,5 +13,7 @@ foreach(source ${targets})
   add_executable(fuzz_${name} ${source})
   target_link_libraries(fuzz_${name} PRIVATE usmcl_objects)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  # libFuzzer needs libstdc++, which conda-forge keeps where its Clang does not look.
+  target_link_directories(fuzz_${name} PRIVATE ${CMAKE_PREFIX_PATH}/lib)
   add_dependencies(fuzzers fuzz_${name})
 endforeach()

@@ -4,7 +4,8 @@ find_program(SPIRV_TRANSLATOR llvm-spirv-19)
 add_library(kernel_support OBJECT support.c)
 target_link_libraries(kernel_support PUBLIC usmcl_harness)
 if(SPIRV_CLANG AND SPIRV_TRANSLATOR)
-  set(module ${CMAKE_CURRENT_BINARY_DIR}/module.spv)
+  set(module ${CMAKE_CURRENT_BINARY_DIR}/spirv/module.spv)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/spirv)
   add_custom_command(
     OUTPUT ${module} DEPENDS module.cl
     COMMAND ${SPIRV_CLANG} -cl-std=CL2.0 --target=spir64 -emit-llvm -fno-discard-value-names -c

@@ -16,7 +16,7 @@ TEST(a_failed_build_gives_the_log_with_the_line_of_its_part) {
     usmcl_program program;
     const usmcl_part parts[] = {TEXT("\n\n"), TEXT("\n" PUT)};
     FAILS(usmcl_program_create(test_context(), parts, 2, NULL, &program), USMCL_ERROR_BUILD,
-          "part 2:2:", "VALUE");
+          test_is_simulated() ? "error" /* its log ignores #line */ : "part 2:2:", "VALUE");
     ck_assert_ptr_null(program);
     FAILS(usmcl_program_build(test_context(), PUT, "-DVALUE=1 -no-such-option", &program),
           USMCL_ERROR_BUILD, "-no-such-option");

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
+from fuzz import fuzz_jobs
 from jobs import ROOT, Job, run_jobs
 from lint import lint_jobs
 from machine import (
@@ -15,6 +16,7 @@ from machine import (
     BUNDLE,
     CORES,
     ENV,
+    FUZZ,
     MAIN,
     OFFLINE,
     PINNED,
@@ -77,7 +79,10 @@ def test(options: argparse.Namespace) -> bool:
             planned = matching(jobs_of(build, build.suites()), options.patterns)
         jobs += planned
     if not options.offline:
-        jobs += matching(lint_jobs(), options.patterns)
+        replays = matching(fuzz_jobs(0), options.patterns)
+        if replays and PINNED and not options.list:
+            must(FUZZ.configure(werror=False), FUZZ.compile("fuzzers"))
+        jobs += replays + matching(lint_jobs(), options.patterns)
     if not jobs:
         sys.exit("dev: no job matches; ./dev test --list names them")
     if options.list:
@@ -148,6 +153,16 @@ def mutants(options: argparse.Namespace) -> bool:
     return subprocess.call([sys.executable, "tests/mutants/run.py", *options.names], cwd=ROOT) == 0
 
 
+def fuzz(options: argparse.Namespace) -> bool:
+    """fuzz each parser for some seconds"""
+    need_pinned()
+    jobs = matching(fuzz_jobs(options.seconds), options.patterns)
+    if not jobs:
+        sys.exit("dev: no target matches; they are the files of tests/fuzz")
+    must(FUZZ.configure(werror=False), FUZZ.compile("fuzzers"))
+    return run_jobs(jobs, CORES, verbose=True)
+
+
 def bundle(options: argparse.Namespace) -> bool:
     """copy into .bundle what --offline needs on a machine with no network"""
     need_pinned()
@@ -180,6 +195,9 @@ def parse() -> argparse.Namespace:
     add(generate)
     add(mutants).add_argument("names", nargs="*", help="the mutants to try; all by default")
     add(bundle)
+    fuzzing = add(fuzz)
+    fuzzing.add_argument("seconds", nargs="?", type=int, default=60, help="for each; 60 by default")
+    fuzzing.add_argument("patterns", nargs="*", help="the targets, such as spirv; all by default")
     for command in demoing, testing, benching:
         command.add_argument("--offline", action="store_true", help="install nothing; use .bundle")
     for command in testing, linting:

@@ -1,0 +1,48 @@
+"""USMCL_CHECK, as a Python program sees it."""
+
+import os
+
+import pytest
+import usmcl
+from support import SOURCE, fails, need
+
+
+def test_checking_names_the_kernel_that_overran_and_poisons_freed_memory(monkeypatch):
+    monkeypatch.setenv("USMCL_CHECK", "1")
+    ctx = usmcl.Context()
+    add, x, y = ctx.build(SOURCE).add, ctx.zeros(5, "i4"), ctx.zeros(5, "i4")
+    add(x, 1, size=5)
+    with fails(Exception, "USMCL_CHECK", "'add'", "20 bytes") as caught:
+        add(x, 1, size=6)
+    assert caught.value.status_name == "USMCL_ERROR_CHECK"
+    address = y.ptr
+    y.free()
+    ctx.finish()
+    again = {each.ptr: each for each in [ctx.empty(5, "i4") for _ in range(200)]}
+    assert again[address].get().tolist() == [-1] * 5
+
+
+def test_checking_reports_a_stale_view_and_a_leak_and_nothing_else(ctx, run):
+    need(ctx, "shared")
+    if "USMCL_STRICT" in os.environ:
+        pytest.skip("the strict layer would stop the process for the stale view")
+    result = run(
+        """
+        import sys, usmcl
+        from support import SOURCE
+        ctx = usmcl.Context()
+        add, y = ctx.build(SOURCE).add, ctx.zeros(4, "i4", kind="shared")
+        stale = y.numpy()
+        stale[0] = 1
+        add(y, 1, size=4).wait()
+        print("now", file=sys.stderr, flush=True)
+        stale[0]
+        with usmcl.Context() as leaky:
+            kept = leaky.empty(12345, "u1")
+        """,
+        USMCL_CHECK="1",
+    )
+    # `ctx` goes at exit, after its arrays, and so has no leak.
+    now, window, leak, total = result.stderr.splitlines()
+    assert (now, "outside its window" in window) == ("now", True)
+    assert "leak of 12345 bytes" in leak and "12345 bytes" in total
