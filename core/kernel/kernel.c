@@ -22,7 +22,7 @@ static int32_t open_kernel(struct ucl_kernel *kernel) {
     struct ucl_entry *entry = kernel->entry;
     cl_int status = 0;
     cl_uint count = 0;
-    kernel->raw = clCreateKernel(kernel->program->raw, entry->name, &status);
+    kernel->launched = kernel->raw = clCreateKernel(kernel->program->raw, entry->name, &status);
     UCL_TRY(ucl_driver(status, "clCreateKernel"));
     UCL_TRY(UCL_DRIVER(clGetKernelInfo, kernel->raw, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
     if (!(kernel->settings = calloc(count + 1, sizeof *kernel->settings)))
@@ -79,6 +79,8 @@ int32_t ucl_kernels_open(struct ucl_program *program) {
 void ucl_kernels_close(struct ucl_program *program) {
     for (size_t i = 0; program->kernels && i < program->catalog.count; i++) {
         struct ucl_kernel *kernel = &program->kernels[i];
+        if (kernel->launched != kernel->raw)
+            clReleaseKernel(kernel->launched);
         if (kernel->raw)
             clReleaseKernel(kernel->raw);
         free(kernel->settings);
@@ -105,6 +107,28 @@ int32_t ucl_kernels_learn(struct ucl_program *program, const struct ucl_catalog 
         if (!(entry->attributes = strdup(better->attributes)))
             return ucl_fail_memory();
     }
+    return 0;
+}
+
+void ucl_kernel_forget(struct ucl_kernel *kernel) {
+    bool in_other_hands = kernel->lent && kernel->launched == kernel->raw;
+    for (uint32_t i = 0; i < kernel->entry->signature->count; i++) {
+        struct ucl_setting *setting = &kernel->settings[i];
+        ucl_unbind(&setting->bound);
+        *setting = (struct ucl_setting){.had_address = setting->had_address || in_other_hands};
+    }
+    kernel->declared = (struct ucl_declared){0};
+}
+
+int32_t ucl_kernel_renew(struct ucl_kernel *kernel) {
+    cl_int status = 0;
+    cl_kernel fresh = clCreateKernel(kernel->program->raw, kernel->entry->name, &status);
+    UCL_TRY(ucl_driver(status, "clCreateKernel"));
+    if (kernel->launched != kernel->raw)
+        clReleaseKernel(kernel->launched);
+    kernel->launched = fresh;
+    ucl_kernel_forget(kernel);
+    memset(kernel->settings, 0, kernel->entry->signature->count * sizeof *kernel->settings);
     return 0;
 }
 
@@ -220,7 +244,7 @@ int32_t ucl_kernel_declare(struct ucl_kernel *kernel, const char *parameters) {
     pthread_mutex_lock(lock);
     declared->older = kernel->entry->signature;
     kernel->entry->signature = declared;
-    memset(kernel->settings, 0, declared->count * sizeof *kernel->settings);
+    ucl_kernel_forget(kernel);
     pthread_mutex_unlock(lock);
     return 0;
 }

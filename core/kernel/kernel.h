@@ -10,6 +10,7 @@
 struct ucl_setting {
     usmcl_arg accepted; /* the same argument again needs no check */
     struct ucl_bound bound;
+    bool had_address; /* at any time: see UCL_QUIRK_ADDRESS_ARGUMENTS_STICK */
 };
 
 struct ucl_kernel {
@@ -20,7 +21,8 @@ struct ucl_kernel {
     size_t preferred_multiple;
     cl_ulong local_memory, private_memory;
     atomic_bool lent;
-    /* The timeline's lock guards these, the entry's signature and the cl_kernel's arguments. */
+    /* The timeline's lock guards these, the entry's signature and the arguments of `launched`. */
+    cl_kernel launched; /* `raw`, or a fresh one in its place */
     struct ucl_setting *settings;
     struct ucl_declared declared;
 };
@@ -30,6 +32,11 @@ int32_t ucl_kernels_open(struct ucl_program *program);
 void ucl_kernels_close(struct ucl_program *program);
 /* Puts what another catalog says about the same kernels in place of what the driver said. */
 int32_t ucl_kernels_learn(struct ucl_program *program, const struct ucl_catalog *known);
+
+/* Makes the next launch check and set everything. The timeline's lock is held. */
+void ucl_kernel_forget(struct ucl_kernel *kernel);
+/* The same, on a new cl_kernel. */
+int32_t ucl_kernel_renew(struct ucl_kernel *kernel);
 
 int32_t ucl_kernel_find(struct ucl_program *program, const char *name, struct ucl_kernel **kernel);
 int32_t ucl_kernel_describe(struct ucl_kernel *kernel, usmcl_kernel_info *info);

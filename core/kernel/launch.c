@@ -1,6 +1,7 @@
 /* A launch, as one step under the timeline's lock: check, set the arguments, enqueue, record. */
 #include "kernel/argument.h"
 #include "kernel/kernel.h"
+#include "platform/quirks.h"
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,7 +42,7 @@ static int32_t accept(struct ucl_kernel *kernel, const struct ucl_parameter *par
     UCL_TRY(ucl_argument_convert(parameter, arg, &value));
     if (arg->form != USMCL_ARG_POINTER) {
         *setting = (struct ucl_setting){0};
-        UCL_TRY(UCL_DRIVER(clSetKernelArg, kernel->raw, index, value.size, value.data));
+        UCL_TRY(UCL_DRIVER(clSetKernelArg, kernel->launched, index, value.size, value.data));
     }
     /* The bytes behind these two may differ next time. */
     if (arg->form != USMCL_ARG_VECTOR && arg->form != USMCL_ARG_BYTES)
@@ -72,10 +73,8 @@ static int32_t set_arguments(struct ucl_kernel *kernel, struct ucl_command *comm
     const struct ucl_signature *signature = kernel->entry->signature;
     if (count != signature->count)
         return refuse_count(signature, count);
-    if (atomic_load_explicit(&kernel->lent, memory_order_relaxed)) {
-        memset(kernel->settings, 0, count * sizeof *kernel->settings);
-        kernel->declared = (struct ucl_declared){0};
-    }
+    if (atomic_load_explicit(&kernel->lent, memory_order_relaxed))
+        ucl_kernel_forget(kernel);
     uint64_t local = 0;
     UCL_TRY(take_local_memory(kernel, kernel->local_memory, &local));
     for (cl_uint i = 0; i < count; i++) {
@@ -89,23 +88,49 @@ static int32_t set_arguments(struct ucl_kernel *kernel, struct ucl_command *comm
     for (cl_uint i = 0; i < count; i++) {
         if (args[i].form != USMCL_ARG_POINTER)
             continue;
-        int32_t status = ucl_bind_pointer(kernel->program->context->memory, command, kernel->raw, i,
-                                          args[i].value.pointer, &kernel->settings[i].bound);
+        struct ucl_setting *setting = &kernel->settings[i];
+        int32_t status = ucl_bind_pointer(kernel->program->context->memory, command, kernel->launched,
+                                          i, args[i].value.pointer, &setting->bound);
         if (status)
             return blame(signature, i, status);
+        setting->had_address |= setting->bound.by_address;
     }
     return 0;
 }
 
+static bool is_stuck(const struct ucl_kernel *kernel, const usmcl_arg *args, size_t count) {
+    if (!(kernel->program->context->device->quirks & UCL_QUIRK_ADDRESS_ARGUMENTS_STICK))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (args[i].form == USMCL_ARG_POINTER && kernel->settings[i].had_address &&
+            !kernel->settings[i].bound.by_address)
+            return true;
+    return false;
+}
+
+static int32_t prepare(struct ucl_kernel *kernel, struct ucl_command *command, const usmcl_arg *args,
+                       size_t count, const usmcl_launch *launch) {
+    UCL_TRY(set_arguments(kernel, command, args, count));
+    if (is_stuck(kernel, args, count)) {
+        UCL_TRY(ucl_kernel_renew(kernel));
+        UCL_TRY(set_arguments(kernel, command, args, count));
+    }
+    UCL_TRY(ucl_bind_indirect(kernel->program->context->memory, command, kernel->launched, launch->uses,
+                              launch->use_count, &kernel->declared));
+    return ucl_command_order(command);
+}
+
 static int32_t enqueue(struct ucl_kernel *kernel, struct ucl_command *command,
                        const struct ucl_plan *plan) {
+    bool spare = ucl_command_spares_events(command);
     for (size_t i = 0; i < plan->count; i++) {
         const struct ucl_piece *piece = &plan->pieces[i];
         bool shifted = piece->offset[0] || piece->offset[1] || piece->offset[2];
         cl_event event = NULL;
-        int32_t status = UCL_DRIVER(clEnqueueNDRangeKernel, command->queue->raw, kernel->raw,
-                                    plan->dimensions, shifted ? piece->offset : NULL, piece->size,
-                                    piece->local[0] ? piece->local : NULL, 0, NULL, &event);
+        int32_t status =
+            UCL_DRIVER(clEnqueueNDRangeKernel, command->queue->raw, kernel->launched, plan->dimensions,
+                       shifted ? piece->offset : NULL, piece->size,
+                       piece->local[0] ? piece->local : NULL, 0, NULL, spare ? NULL : &event);
         if (status)
             return i ? ucl_fail(status, "%s, after a part of the range was queued", ucl_draft())
                      : status;
@@ -123,12 +148,7 @@ static int32_t run(struct ucl_kernel *kernel, const usmcl_arg *args, size_t coun
         return ucl_fail(USMCL_ERROR_VALUE, "use_count is %zu, but uses is NULL", launch->use_count);
     UCL_TRY(ucl_range_plan(context->device, &kernel->limits, launch, &plan));
     UCL_TRY(ucl_command_begin(&command, &context->timeline, order, kernel->entry->name));
-    int32_t status = set_arguments(kernel, &command, args, count);
-    if (!status)
-        status = ucl_bind_indirect(context->memory, &command, kernel->raw, launch->uses,
-                                   launch->use_count, &kernel->declared);
-    if (!status)
-        status = ucl_command_order(&command);
+    int32_t status = prepare(kernel, &command, args, count, launch);
     if (!status)
         status = enqueue(kernel, &command, &plan);
     for (uint32_t i = 0; i < kernel->entry->signature->count; i++)

@@ -40,8 +40,11 @@ int32_t ucl_bind_pointer(struct ucl_memory *memory, struct ucl_command *command,
     *bound = (struct ucl_bound){0};
     UCL_TRY(supply->provider->set_argument(kernel, index, target.place, rest, &bound->piece));
     /* Otherwise the argument is a buffer, which depends on the allocation's size too. */
-    if (found->block && supply->features & USMCL_FEATURE_STORABLE)
-        *bound = (struct ucl_bound){.pointer = pointer, .block = found->block->serial};
+    bound->by_address = supply->features & USMCL_FEATURE_STORABLE;
+    if (found->block && bound->by_address) {
+        bound->pointer = pointer;
+        bound->block = found->block->serial;
+    }
     return 0;
 }
 

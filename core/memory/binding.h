@@ -12,7 +12,8 @@ struct ucl_memory;
 struct ucl_bound {
     const void *pointer;
     uint64_t block;
-    cl_mem piece; /* a sub-buffer that lives until ucl_unbind */
+    cl_mem piece;    /* a sub-buffer that lives until ucl_unbind */
+    bool by_address; /* it was given as an address, not as a cl_mem or NULL */
 };
 
 /* What a cl_kernel was last told about indirect access. Start from zeros, likewise. */

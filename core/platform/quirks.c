@@ -21,12 +21,24 @@ static const struct {
     {"Oclgrind", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
 
     /* NVIDIA 580: an SVM allocation takes 2 ms, and its size again in host RAM. A buffer keeps its
-     * address, and clSetKernelArgSVMPointer takes that, and a mapped CL_MEM_ALLOC_HOST_PTR buffer. */
+     * address, and clSetKernelArgSVMPointer takes that. It also takes the mapping of a buffer that
+     * clCreateBufferNV put in host RAM, but not of a CL_MEM_ALLOC_HOST_PTR one. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU,
      UCL_QUIRK_SLOW_SVM | UCL_QUIRK_FIXED_BUFFER_ADDRESSES | UCL_QUIRK_KERNELS_REACH_PINNED_MEMORY},
 
     /* NVIDIA 580 copies ordinary host memory at a fraction of the speed of pinned memory. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_SLOW_PAGEABLE_COPIES},
+
+    /* NVIDIA 580: once a parameter has had an SVM pointer, a NULL one is ignored, and after
+     * clSetKernelArg the launch gives CL_INVALID_KERNEL_ARGS. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_ADDRESS_ARGUMENTS_STICK},
+
+    /* NVIDIA 580: clEnqueueFillBuffer with a short pattern takes its offset and size modulo 2^32. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_FILLS_WRAP_AT_4_GIB},
+
+    /* NVIDIA 580: an event adds 2.5 us to a launch. A kernel's fault also fails the commands that
+     * follow it, so a later event tells of it. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_SPARE_EVENTS},
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device) {

@@ -14,7 +14,10 @@ enum ucl_quirk {
     UCL_QUIRK_HOST_POINTER_IN_PLACE = 1 << 5,
     UCL_QUIRK_NO_PROGRAM_CACHE = 1 << 6,
     UCL_QUIRK_COMPILES_EACH_GROUP_SIZE = 1 << 7,
-    UCL_QUIRK_SLOW_PAGEABLE_COPIES = 1 << 16,
+    UCL_QUIRK_SLOW_PAGEABLE_COPIES = 1 << 8,
+    UCL_QUIRK_ADDRESS_ARGUMENTS_STICK = 1 << 9,
+    UCL_QUIRK_FILLS_WRAP_AT_4_GIB = 1 << 10,
+    UCL_QUIRK_SPARE_EVENTS = 1 << 11,
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device);

@@ -1,4 +1,5 @@
 /* The provider on plain cl_mem buffers. */
+#include "platform/quirks.h"
 #include "provider/probe.h"
 #include "support/number.h"
 #include <sys/mman.h>
@@ -192,6 +193,9 @@ static int32_t buffer_copy(struct ucl_supplies *all, cl_command_queue queue, str
 static int32_t buffer_fill(cl_command_queue queue, struct ucl_place to, const void *pattern,
                            size_t pattern_size, size_t size, cl_event *event) {
     if (!buffer_at(to) || offset_of(to) % pattern_size)
+        return 0;
+    if (to.region->supply->all->device->quirks & UCL_QUIRK_FILLS_WRAP_AT_4_GIB &&
+        offset_of(to) + size > UINT32_MAX)
         return 0;
     return UCL_DRIVER(clEnqueueFillBuffer, queue, to.region->buffer, pattern, pattern_size,
                       offset_of(to), size, 0, NULL, event);

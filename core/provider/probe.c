@@ -29,8 +29,10 @@ int32_t ucl_buffer_create(cl_context context, cl_mem_flags flags, size_t size, v
 }
 
 int32_t ucl_pinned_create(struct ucl_supplies *all, size_t size, cl_mem *buffer, char **pointer) {
-    UCL_TRY(ucl_buffer_create(all->raw, CL_MEM_ALLOC_HOST_PTR, size, NULL, buffer));
+    enum { LOCATION_HOST_NV = 1 };
     cl_int code = 0;
+    *buffer = all->buffers->create_nv(all->raw, CL_MEM_READ_WRITE, LOCATION_HOST_NV, size, NULL, &code);
+    UCL_TRY(ucl_driver(code, "clCreateBufferNV"));
     *pointer = clEnqueueMapBuffer(all->buffers->queue, *buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                   size, 0, NULL, NULL, &code);
     if (code) {
@@ -130,6 +132,9 @@ static int32_t test_fixed_addresses(struct ucl_supplies *all, bool *passed) {
 static int32_t test_pinned(struct ucl_supplies *all, bool *passed) {
     cl_mem buffer = NULL;
     char *page = NULL;
+    /* Khronos's headers lack it. */
+    const struct ucl_function maker = {.name = "clCreateBufferNV", .extension = "cl_nv_create_buffer"};
+    UCL_TRY(ucl_function_address_of_declared(all->device, &maker, (void **)&all->buffers->create_nv));
     UCL_TRY(ucl_pinned_create(all, UCL_PAGE, &buffer, &page));
     memset(page, 0, UCL_PAGE);
     memcpy(page, sample, sizeof sample);

@@ -1,5 +1,6 @@
 /* Putting one command on a queue, and the events that stand for commands. */
 #include "queue/command.h"
+#include "platform/quirks.h"
 #include <stdlib.h>
 
 static void destroy_event(struct ucl_object *object) {
@@ -55,10 +56,10 @@ int32_t ucl_command_begin(struct ucl_command *command, struct ucl_timeline *time
 }
 
 /* Some drivers start nothing before a flush, and would wait for ever on another queue's event. */
-static int32_t follow(struct ucl_queue *queue, cl_event event) {
+static int32_t follow(struct ucl_queue *queue, const struct ucl_flight *flight) {
     UCL_TRY(ucl_timeline_flush(queue->timeline));
     queue->unflushed = true;
-    return UCL_DRIVER(clEnqueueBarrierWithWaitList, queue->raw, 1, &event, NULL);
+    return UCL_DRIVER(clEnqueueBarrierWithWaitList, queue->raw, 1, &flight->event, NULL);
 }
 
 /* Puts a queue behind the commands up to `number` on the queue with that serial, or on all. Ended
@@ -69,7 +70,7 @@ static int32_t follow_flights(struct ucl_queue *queue, uint64_t serial, uint64_t
             continue;
         size_t count = ucl_queue_flights_up_to(other, number);
         if (count)
-            UCL_TRY(follow(queue, ucl_queue_flight(other, count - 1)->event));
+            UCL_TRY(follow(queue, ucl_queue_flight(other, count - 1)));
     }
     return 0;
 }
@@ -101,8 +102,15 @@ void ucl_move_add(struct ucl_command *command, cl_event move) {
     timeline->moves++;
 }
 
+/* On a lent queue, an event that comes later might wait for other people's work too. */
+bool ucl_command_spares_events(const struct ucl_command *command) {
+    return command->timeline->device->quirks & UCL_QUIRK_SPARE_EVENTS && !command->order->event &&
+           !command->queue->lent;
+}
+
 void ucl_command_add(struct ucl_command *command, cl_event piece) {
     ucl_queue_record(command->queue, command->number, piece, command->label);
+    command->queued = true;
     command->last = piece;
     if (!command->first)
         command->first = piece;
@@ -130,7 +138,7 @@ int32_t ucl_command_end(struct ucl_command *command, int32_t status) {
     const struct ucl_order *order = command->order;
     struct ucl_queue *queue = command->queue;
     /* With dependencies too: a wait for the queue must cover them. */
-    if (!status && !command->last && (order->event || order->after_count))
+    if (!status && !command->queued && (order->event || order->after_count))
         status = add_marker(command);
     if (!status && order->event)
         fill_event(order->event, command);

@@ -36,6 +36,7 @@ struct ucl_command {
     uint64_t number;
     cl_event first, last;
     void *scratch; /* set it to have it freed when the command ends */
+    bool queued;   /* it has a piece */
     bool checked;  /* USMCL_CHECK has opened shared memory for it */
 };
 
@@ -51,6 +52,8 @@ cl_event ucl_event_lend(struct ucl_event *event);
 int32_t ucl_command_begin(struct ucl_command *command, struct ucl_timeline *timeline,
                           const struct ucl_order *order, const char *label);
 int32_t ucl_command_order(struct ucl_command *command);
+/* Whether the pieces of a launch had better be added with a NULL event. */
+bool ucl_command_spares_events(const struct ucl_command *command);
 /* Takes over the reference to a piece's event, for at most UCL_MAX_PIECES pieces. */
 void ucl_command_add(struct ucl_command *command, cl_event piece);
 /* Returns `status`. A command with no piece becomes a marker if it needs an event. */

@@ -55,13 +55,33 @@ int32_t ucl_queue_reserve(struct ucl_queue *queue, size_t flights) {
     return 0;
 }
 
-struct ucl_flight *ucl_queue_record(struct ucl_queue *queue, uint64_t number, cl_event event,
-                                    const char *label) {
-    struct ucl_flight *flight = ucl_queue_flight(queue, queue->count++);
+static struct ucl_flight *unsealed(struct ucl_queue *queue) {
+    struct ucl_flight *newest = queue->count ? ucl_queue_flight(queue, queue->count - 1) : NULL;
+    return newest && !newest->event ? newest : NULL;
+}
+
+int32_t ucl_queue_seal(struct ucl_queue *queue) {
+    struct ucl_flight *flight = unsealed(queue);
+    cl_event marker = NULL;
+    if (!flight)
+        return 0;
+    UCL_TRY(UCL_DRIVER(clEnqueueMarkerWithWaitList, queue->raw, 0, NULL, &marker));
+    flight->event = marker;
+    return 0;
+}
+
+void ucl_queue_record(struct ucl_queue *queue, uint64_t number, cl_event event, const char *label) {
+    struct ucl_flight *flight = unsealed(queue);
+    if (flight) {
+        flight->several |= number != flight->number;
+        if (!event)
+            return;
+        clRetainEvent(flight->event = event);
+    }
+    flight = ucl_queue_flight(queue, queue->count++);
     *flight = (struct ucl_flight){.number = number, .event = event};
     memcpy(flight->label, label, strnlen(label, UCL_LABEL_SIZE - 1));
     queue->unflushed = true;
-    return flight;
 }
 
 size_t ucl_queue_flights_up_to(struct ucl_queue *queue, uint64_t number) {
@@ -93,6 +113,7 @@ static void set_lent(struct ucl_queue *queue, bool lent) {
 
 cl_command_queue ucl_queue_lend(struct ucl_queue *queue) {
     pthread_mutex_lock(&queue->timeline->lock);
+    (void)ucl_queue_seal(queue); /* or else the next flush does it */
     set_lent(queue, true);
     pthread_mutex_unlock(&queue->timeline->lock);
     return queue->raw;

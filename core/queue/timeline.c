@@ -1,7 +1,6 @@
 /* The numbering of commands, and the reaping of those that have ended. */
 #include "queue/timeline.h"
 #include <stdlib.h>
-#include <string.h>
 
 int32_t ucl_timeline_open(struct ucl_timeline *timeline, struct ucl_object *owner,
                           const struct ucl_device *device, cl_context raw) {
@@ -17,19 +16,16 @@ void ucl_timeline_close(struct ucl_timeline *timeline) {
     pthread_mutex_destroy(&timeline->lock);
 }
 
-static void note_failure(struct ucl_queue *queue, cl_int status, uint64_t number, const char *label) {
-    if (queue->failure)
-        return;
-    queue->failure = status;
-    queue->failure_number = number;
-    memcpy(queue->failure_label, label, UCL_LABEL_SIZE);
+static void note_outcome(struct ucl_queue *queue, const struct ucl_flight *flight) {
+    if (flight->outcome && !queue->failed.outcome)
+        queue->failed = *flight;
 }
 
 static int32_t reap_queue(struct ucl_queue *queue) {
     int32_t status = 0;
     cl_event completed = NULL;
     size_t ended = 0;
-    for (; ended < queue->count; ended++) {
+    for (; ended < queue->count && ucl_queue_flight(queue, ended)->event; ended++) {
         struct ucl_flight *flight = ucl_queue_flight(queue, ended);
         cl_int state = CL_QUEUED;
         status = UCL_DRIVER(clGetEventInfo, flight->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
@@ -45,8 +41,7 @@ static int32_t reap_queue(struct ucl_queue *queue) {
         UCL_TRY(UCL_DRIVER(clWaitForEvents, 1, &completed));
     for (; ended; ended--) {
         struct ucl_flight *flight = ucl_queue_flight(queue, 0);
-        if (flight->outcome)
-            note_failure(queue, flight->outcome, flight->number, flight->label);
+        note_outcome(queue, flight);
         clReleaseEvent(flight->event);
         free(flight->scratch);
         queue->head++;
@@ -66,8 +61,7 @@ int32_t ucl_timeline_reap(struct ucl_timeline *timeline) {
         if (queue->count && ucl_queue_flight(queue, 0)->number <= retired)
             retired = ucl_queue_flight(queue, 0)->number - 1;
         if (!queue->count && !queue->users) {
-            note_failure(timeline->service, queue->failure, queue->failure_number,
-                         queue->failure_label);
+            note_outcome(timeline->service, &queue->failed);
             ucl_queue_close(queue);
         }
     }
@@ -77,8 +71,10 @@ int32_t ucl_timeline_reap(struct ucl_timeline *timeline) {
 
 int32_t ucl_timeline_flush(struct ucl_timeline *timeline) {
     for (struct ucl_queue *queue = timeline->queues; queue; queue = queue->next) {
-        if (queue->unflushed)
-            UCL_TRY(UCL_DRIVER(clFlush, queue->raw));
+        if (!queue->unflushed)
+            continue;
+        UCL_TRY(ucl_queue_seal(queue));
+        UCL_TRY(UCL_DRIVER(clFlush, queue->raw));
         queue->unflushed = false;
     }
     return 0;

@@ -12,12 +12,14 @@
 
 enum { UCL_LABEL_SIZE = 48 };
 
-/* A driver command that is not yet known to have ended. */
+/* A driver command that is not yet known to have ended. Only a queue's newest flight can lack an
+ * event: it then stands for all launches since, and gets the event of the next command or flush. */
 struct ucl_flight {
     uint64_t number;
     cl_event event;
     void *scratch; /* host memory that the command reads; freed when it ends */
     cl_int outcome;
+    bool several; /* the label is that of the first */
     char label[UCL_LABEL_SIZE];
 };
 
@@ -31,9 +33,7 @@ struct ucl_queue {
     uint64_t move_seen;         /* the moves of shared memory that it is ordered behind */
     struct ucl_flight *flights; /* a ring, oldest first */
     size_t head, count, capacity;
-    cl_int failure; /* of a command that no wait has reported yet */
-    uint64_t failure_number;
-    char failure_label[UCL_LABEL_SIZE];
+    struct ucl_flight failed; /* its `outcome` is 0 unless a wait has yet to report it */
 };
 
 struct ucl_timeline {
@@ -75,8 +75,10 @@ int32_t ucl_queue_open(struct ucl_timeline *timeline, cl_command_queue raw, bool
                        struct ucl_queue **queue);
 void ucl_queue_close(struct ucl_queue *queue);
 int32_t ucl_queue_reserve(struct ucl_queue *queue, size_t flights);
-struct ucl_flight *ucl_queue_record(struct ucl_queue *queue, uint64_t number, cl_event event,
-                                    const char *label);
+/* The event may be NULL. */
+void ucl_queue_record(struct ucl_queue *queue, uint64_t number, cl_event event, const char *label);
+/* Gives the newest flight an event, if it has none. */
+int32_t ucl_queue_seal(struct ucl_queue *queue);
 /* Counts the flights of the commands up to `number`. */
 size_t ucl_queue_flights_up_to(struct ucl_queue *queue, uint64_t number);
 

@@ -82,14 +82,17 @@ int32_t ucl_wait(struct ucl_timeline *timeline, uint64_t serial, uint64_t number
     pthread_mutex_lock(&timeline->lock);
     for (struct ucl_queue *queue = timeline->queues; queue; queue = queue->next) {
         /* No wait names the service queue, which has the moves and the failures of closed queues. */
-        if (!queue->failure || queue->failure_number > number ||
+        struct ucl_flight *failed = &queue->failed;
+        if (!failed->outcome || failed->number > number ||
             (serial != UCL_ALL_QUEUES && serial != queue->serial && queue != timeline->service))
             continue;
-        if (queue->failure_number < earliest) {
-            earliest = queue->failure_number;
-            status = ucl_fail(queue->failure, "a queued command failed: %s", queue->failure_label);
+        if (failed->number < earliest) {
+            earliest = failed->number;
+            status =
+                ucl_fail(failed->outcome, "a queued command failed: %s%s", failed->label,
+                         failed->several ? ", or one soon after it; USMCL_CHECK=1 tells which" : "");
         }
-        queue->failure = 0;
+        failed->outcome = 0;
     }
     pthread_mutex_unlock(&timeline->lock);
     return status;

@@ -251,6 +251,15 @@ TEST(five_gib_are_addressable_to_the_last_byte) {
     SUCCEEDS(launch(kernels()->poke, base, 5 * GIB - 1, RANGE(1), NULL));
     HOLDS(context, last, "\xF0", 1);
     HOLDS(context, alias, "\x11", 1);
+
+    /* A fill across the 4 GiB mark, and a copy from beyond it. */
+    uint8_t *mark = base + 4 * GIB;
+    SUCCEEDS(usmcl_copy(context, base, "\x22\x22", 2));
+    SUCCEEDS(usmcl_fill(context, mark - MIB, "ab", 2, 2 * MIB));
+    SUCCEEDS(usmcl_copy(context, last - 1, mark + MIB - 2, 2));
+    HOLDS(context, mark - 2, "abab", 4);
+    HOLDS(context, last - 1, "ab", 2);
+    HOLDS(context, base, "\x22\x22", 2);
     SUCCEEDS(usmcl_free_blocking(context, base));
     SUCCEEDS(usmcl_pool_trim(context));
 }

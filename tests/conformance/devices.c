@@ -127,12 +127,12 @@ TEST_ALONE(a_forced_provider_is_never_swapped_for_another, "USMCL_PROVIDER=usm")
     usmcl_context context;
     usmcl_kind_info info = {.struct_size = sizeof info};
     const bool has_usm = describe(selected(NULL)).device_access;
-    SUCCEEDS(usmcl_context_create(NULL, &context));
-    if (has_usm) {
-        SUCCEEDS(usmcl_kind_describe(context, USMCL_KIND_DEVICE, &info));
-        ck_assert_str_eq(info.provider, "usm");
-    } else {
-        FAILS(usmcl_kind_describe(context, USMCL_KIND_DEVICE, &info), USMCL_ERROR_UNSUPPORTED, "usm");
+    if (!has_usm) {
+        FAILS(usmcl_context_create(NULL, &context), USMCL_ERROR_UNSUPPORTED, "USMCL_PROVIDER=usm");
+        return;
     }
+    SUCCEEDS(usmcl_context_create(NULL, &context));
+    SUCCEEDS(usmcl_kind_describe(context, USMCL_KIND_DEVICE, &info));
+    ck_assert_str_eq(info.provider, "usm");
     release(context);
 }

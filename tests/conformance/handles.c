@@ -31,17 +31,21 @@ static void refused_as_a_context(void *handle, const char *cause) {
     REFUSED(usmcl_pool_set_collector(handle, NULL, NULL));
 }
 
-static void refused_as_a_queue_or_an_event(void *handle, const char *cause) {
+static void refused_as_a_queue(void *handle, const char *cause) {
     char byte;
-    uint64_t time;
-    usmcl_event event = handle;
-    REFUSED(usmcl_copy_async(test_context(), &byte, "x", 1, ORDER(.after = &event, .after_count = 1),
-                             NULL));
+    usmcl_event event;
     if (handle)
         REFUSED(usmcl_copy_async(test_context(), &byte, "x", 1, ORDER(.queue = handle), NULL));
     REFUSED(usmcl_queue_mark(handle, &event));
     REFUSED(usmcl_queue_wait(handle, 0));
     REFUSED(usmcl_queue_release(handle));
+}
+
+static void refused_as_an_event(usmcl_event handle, const char *cause) {
+    char byte;
+    uint64_t time;
+    REFUSED(usmcl_copy_async(test_context(), &byte, "x", 1, ORDER(.after = &handle, .after_count = 1),
+                             NULL));
     REFUSED(usmcl_event_wait(handle, 0));
     REFUSED(usmcl_event_elapsed(handle, handle, &time));
     REFUSED(usmcl_event_release(handle));
@@ -49,23 +53,29 @@ static void refused_as_a_queue_or_an_event(void *handle, const char *cause) {
 
 TEST(a_null_handle_is_refused_by_every_call) {
     refused_as_a_context(NULL, "NULL");
-    refused_as_a_queue_or_an_event(NULL, "NULL");
+    refused_as_a_queue(NULL, "NULL");
+    refused_as_an_event(NULL, "NULL");
 }
 
 TEST(a_released_handle_is_refused_by_every_call) {
     usmcl_context context = new_context();
     usmcl_queue queue = new_queue(context);
+    usmcl_event event;
+    SUCCEEDS(usmcl_queue_mark(queue, &event));
     release(context);
     refused_as_a_context(context, "released");
     release(queue);
-    refused_as_a_queue_or_an_event(queue, "released");
+    refused_as_a_queue(queue, "released");
+    release(event);
+    refused_as_an_event(event, "released");
     still_works(test_context());
 }
 
 TEST(a_handle_of_another_type_is_refused_and_stays_valid) {
     usmcl_queue queue = new_queue(test_context());
     refused_as_a_context(queue, "queue");
-    refused_as_a_queue_or_an_event(test_context(), "context");
+    refused_as_a_queue(test_context(), "context");
+    refused_as_an_event((void *)queue, "queue");
     SUCCEEDS(usmcl_queue_release(queue));
     still_works(test_context());
 }

@@ -75,3 +75,30 @@ TEST_KINDS(the_host_and_a_kernel_take_turns_through_a_stored_pointer) {
     SUCCEEDS(usmcl_free(context, link));
     SUCCEEDS(usmcl_free(context, target));
 }
+
+/* On NVIDIA a parameter that has had an address takes neither NULL nor a cl_mem. */
+TEST(a_parameter_takes_null_and_every_kind_in_turn) {
+    usmcl_context context = test_context();
+    usmcl_program program;
+    usmcl_kernel peek;
+    SUCCEEDS(usmcl_program_build(
+        context, "kernel void peek(global uint *to, global uint *from) { *to = from ? *from : 99; }",
+        NULL, &program));
+    SUCCEEDS(usmcl_kernel_get(program, "peek", &peek));
+    uint32_t *seen = allocate_words(context, USMCL_KIND_DEVICE, 1, 0);
+    const uint32_t kinds[] = {
+        USMCL_KIND_DEVICE, 0, USMCL_KIND_DEVICE, USMCL_KIND_SHARED, 0, USMCL_KIND_HOST, 0, 0,
+        USMCL_KIND_DEVICE, 0};
+    for (uint32_t i = 0; i < LENGTH(kinds); i++) {
+        uint32_t *word =
+            kinds[i] && test_has(kinds[i], 0) ? allocate_words(context, kinds[i], 1, i) : NULL;
+        if (i == LENGTH(kinds) - 2)
+            raw_of(peek, USMCL_RAW_KERNEL);
+        SUCCEEDS(launch_pair(peek, seen, word, RANGE(1), NULL));
+        HOLDS_WORDS(context, seen, 1, word ? i : 99);
+        SUCCEEDS(usmcl_free(context, word));
+    }
+    SUCCEEDS(usmcl_free(context, seen));
+    release(peek);
+    release(program);
+}

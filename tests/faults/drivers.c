@@ -83,3 +83,18 @@ TEST_ALONE(without_concurrent_access_a_prefetch_warns_and_keeps_its_place) {
     release(event);
     SUCCEEDS(usmcl_free(context, words));
 }
+
+TEST_ALONE(nvidia_launches_share_events_and_its_host_memory_is_pinned, "USMCL_STRICT=device=nvidia") {
+    usmcl_context context = test_context();
+    ck_assert(provided_by(USMCL_KIND_HOST, "buffer"));
+    usmcl_kernel add = kernels()->add;
+    uint32_t *word = allocate_words(context, USMCL_KIND_HOST, 1, 0);
+    const int64_t before = strict_count("events");
+    strict_set("hold=wait");
+    for (int i = 0; i < 640; i++)
+        SUCCEEDS(launch(add, word, 1, RANGE(1), NULL));
+    ck_assert_int_le(strict_count("events"), before + 10);
+    SUCCEEDS(usmcl_context_wait(context, USMCL_FOREVER));
+    ck_assert_uint_eq(*word, 640);
+    SUCCEEDS(usmcl_free(context, word));
+}

@@ -19,15 +19,14 @@ static char *bytes_of(cl_mem whole) {
     return bytes;
 }
 
-static cl_mem create(cl_context context, bool addressed, cl_mem_flags flags, size_t size, void *host,
+static cl_mem create(cl_context context, enum kind kind, cl_mem_flags flags, size_t size, void *host,
                      cl_int *error) {
     LOCKED;
     bool lazy = settings.lazy && !(flags & CL_MEM_ALLOC_HOST_PTR);
     if (!lazy && !memory_fits(size))
         return refuse(CL_MEM_OBJECT_ALLOCATION_FAILURE, error);
-    enum kind kind = addressed ? ADDRESS_BUFFER : PLAIN_BUFFER;
-    if (settings.device == AS_NVIDIA)
-        kind = flags & CL_MEM_ALLOC_HOST_PTR ? PINNED_BUFFER : FIXED_BUFFER;
+    if (settings.device == AS_NVIDIA && !(flags & CL_MEM_ALLOC_HOST_PTR))
+        kind = FIXED_BUFFER;
     bool copied = (flags & CL_MEM_USE_HOST_PTR) && settings.device != AS_POCL;
     if (copied)
         flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
@@ -51,7 +50,14 @@ static cl_mem create(cl_context context, bool addressed, cl_mem_flags flags, siz
 static cl_mem on_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                                 cl_int *error) {
     ADMIT_CREATION(CORE);
-    return create(context, false, flags, size, host, error);
+    return create(context, PLAIN_BUFFER, flags, size, host, error);
+}
+
+cl_mem on_clCreateBufferNV(cl_context context, cl_mem_flags flags, cl_bitfield location, size_t size,
+                           void *host, cl_int *error) {
+    ADMIT_CREATION(CORE);
+    return create(context, location & 1 ? PINNED_BUFFER : PLAIN_BUFFER,
+                  flags | (location & 1 ? CL_MEM_ALLOC_HOST_PTR : 0), size, host, error);
 }
 
 static cl_mem on_clCreateBufferWithProperties(cl_context context, const cl_mem_properties *properties,
@@ -62,7 +68,8 @@ static cl_mem on_clCreateBufferWithProperties(cl_context context, const cl_mem_p
     if (listed &&
         (properties[0] != CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT || properties[2] || !has(ADDRESSES)))
         return refuse(CL_INVALID_PROPERTY, error);
-    return create(context, listed && properties[1], flags, size, host, error);
+    return create(context, listed && properties[1] ? ADDRESS_BUFFER : PLAIN_BUFFER, flags, size, host,
+                  error);
 }
 
 /* PoCL 7.1 walks a buffer's sub-buffers unlocked while its workers free them, so it gets an ordinary
@@ -149,6 +156,8 @@ static cl_int on_clEnqueueFillBuffer(cl_command_queue queue, cl_mem to, const vo
                                      ORDER_PARAMETERS) {
     struct command *command = BEGIN(CORE);
     touch(command, to, offset, size);
+    if (settings.device == AS_NVIDIA && offset + size > UINT32_MAX)
+        report("%s reaches past 4 GiB, where NVIDIA's wraps around", CALLED);
     RUN(command, next.clEnqueueFillBuffer, to, pattern, pattern_size, offset, size);
     return command_end(command, CL_FALSE, event);
 }

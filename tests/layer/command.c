@@ -226,6 +226,10 @@ cl_int command_end(struct command *command, cl_bool blocking, cl_event *event) {
     queue->end = &command->next;
 
     cl_event raw = command->raw;
+    if (settings.device == AS_NVIDIA) {
+        command->failure = command->failure ? command->failure : queue->unseen;
+        queue->unseen = event || blocking ? 0 : command->failure;
+    }
     if (blocking && command->failure)
         status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     if (event && !status) {

@@ -59,6 +59,10 @@ static cl_int extensions(cl_platform_id platform, cl_device_id device, bool as_t
                                                     sizeof list, list, &size);
     if (status)
         return status;
+    if (device && settings.device == AS_NVIDIA) {
+        list[size / sizeof *list] = (cl_name_version){CL_MAKE_VERSION(1, 0, 0), "cl_nv_create_buffer"};
+        size += sizeof *list;
+    }
     char text[sizeof list] = "", *end = text;
     for (size_t at = 0; at < size / sizeof *list; at++) {
         if (!advertised(list[at].name))

@@ -134,6 +134,8 @@ static cl_int on_clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint index,
 static void *on_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
     LOCKED;
     count_call(CALLED);
+    if (settings.device == AS_NVIDIA && !strcmp(name, "clCreateBufferNV"))
+        return (void *)on_clCreateBufferNV;
     void *address = next.clGetExtensionFunctionAddressForPlatform(platform, name);
 #define REPLACE(function)                                                                              \
     if (address && !strcmp(name, #function)) {                                                         \

@@ -7,6 +7,7 @@ struct reference {
     const void *pointer;
     cl_mem buffer;
     uint64_t serial;
+    bool stuck; /* NVIDIA's: it was a pointer once, and is something else now */
 };
 
 struct references {
@@ -75,6 +76,8 @@ cl_int kernel_set_pointer(cl_kernel raw, cl_uint index, const void *pointer, uns
         return CL_INVALID_KERNEL;
     if (!refer(&reference, raw, pointer, kinds, function))
         return CL_INVALID_ARG_VALUE;
+    if (settings.device == AS_NVIDIA && !pointer)
+        return CL_SUCCESS;
     /* PoCL treats all pointer arguments alike. */
     cl_int status = next.clSetKernelArgSVMPointer(raw, index, pointer);
     if (!status)
@@ -99,10 +102,12 @@ static cl_int on_clSetKernelArg(cl_kernel raw, cl_uint index, size_t size, const
     if (value && size == sizeof(cl_mem))
         memcpy((void *)&handle, value, size);
     struct buffer *buffer = buffer_find(handle);
-    kernel->lists[ARGUMENTS].items[index] =
-        buffer && takes_buffer(raw, index)
-            ? (struct reference){.buffer = handle, .serial = buffer->allocation->serial}
-            : (struct reference){0};
+    struct reference *argument = &kernel->lists[ARGUMENTS].items[index];
+    bool stuck = settings.device == AS_NVIDIA && (argument->pointer || argument->stuck);
+    *argument = buffer && takes_buffer(raw, index)
+                    ? (struct reference){.buffer = handle, .serial = buffer->allocation->serial}
+                    : (struct reference){0};
+    argument->stuck = stuck;
     return CL_SUCCESS;
 }
 
@@ -163,6 +168,8 @@ static cl_int on_clSetKernelExecInfo(cl_kernel raw, cl_kernel_exec_info name, si
 
 /* Only the byte that a reference names must be unmapped: its neighbours may be other arrays. */
 static void use(struct command *command, const struct reference *reference, bool argument) {
+    if (!command->status && reference->stuck)
+        command->status = CL_INVALID_KERNEL_ARGS;
     if (command->status || !reference->serial)
         return;
     struct buffer *buffer = buffer_find(reference->buffer);

@@ -136,7 +136,7 @@ enum kind {
     PLAIN_BUFFER = 1 << 5,   /* kernels get it only as a cl_mem */
     ADDRESS_BUFFER = 1 << 6, /* cl_ext_buffer_device_address */
     FIXED_BUFFER = 1 << 7,   /* NVIDIA's: every kernel reaches its address */
-    PINNED_BUFFER = 1 << 8,  /* NVIDIA's: every kernel reaches its mapped pointer */
+    PINNED_BUFFER = 1 << 8,  /* clCreateBufferNV's: every kernel reaches its mapped pointer */
     ANY_SVM = COARSE_SVM | FINE_GRAINED_SVM,
     ANY_USM = HOST_USM | DEVICE_USM | SHARED_USM,
     ROAMED = DEVICE_USM | FIXED_BUFFER, /* veiled, and reached through a flag or with no declaration */
@@ -210,6 +210,7 @@ struct queue {
     cl_event gate; /* the user event that holds its work back */
     uint64_t first_held;
     size_t roaming; /* commands that may touch ROAMED memory without naming it */
+    cl_int unseen;  /* NVIDIA's: the failure of a command with no event, which the next event shows */
     struct clock clock;
     struct command *oldest, **end;
 };
@@ -293,6 +294,8 @@ struct buffer {
 };
 
 struct buffer *buffer_find(cl_mem raw);
+cl_mem on_clCreateBufferNV(cl_context context, cl_mem_flags flags, cl_bitfield location, size_t size,
+                           void *host, cl_int *error);
 
 struct built_in {
     const char *name, *function; /* as the application knows it, and as PoCL does */

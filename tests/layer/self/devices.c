@@ -111,9 +111,21 @@ TEST(nvidia_kernels_reach_buffer_addresses_but_the_host_does_not) {
     OK(clReleaseMemObject(buffer) | clReleaseMemObject(result));
 }
 
-TEST(nvidia_kernels_reach_a_mapped_pinned_buffer) {
+TEST(nvidia_parameters_stick_to_pointers) {
     rig_use("device=nvidia");
-    cl_mem buffer = rig_buffer(CL_MEM_ALLOC_HOST_PTR, NULL);
+    cl_uint *words = rig_svm();
+    cl_kernel bump = rig_bump(words);
+    OK(clSetKernelArg(bump, 0, sizeof(cl_mem), NULL));
+    ck_assert_int_eq(rig_launch(rig.queue, bump, NULL), CL_INVALID_KERNEL_ARGS);
+    clSVMFree(rig.context, words);
+    QUIET();
+}
+
+TEST(nvidia_kernels_reach_a_mapped_pinned_buffer) {
+    typedef cl_mem maker(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
+    rig_use("device=nvidia");
+    maker *create = (maker *)clGetExtensionFunctionAddressForPlatform(rig.platform, "clCreateBufferNV");
+    cl_mem buffer = create(rig.context, CL_MEM_READ_WRITE, 1, BLOCK, NULL, NULL);
     cl_uint *view = clEnqueueMapBuffer(rig.queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, BLOCK,
                                        0, NULL, NULL, NULL);
     view[3] = 1;
