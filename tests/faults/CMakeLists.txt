@@ -12,3 +12,8 @@ usmcl_add_test(faults_once INTERNAL ON once LIBRARIES conformance_support usmcl_
                ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:usmcl_strict>)
 get_target_property(wraps test_faults LINK_OPTIONS)
 set_target_properties(test_faults_once PROPERTIES LINK_OPTIONS "${wraps}")
+
+usmcl_add_test(held ON strict LIBRARIES conformance_support usmcl_strict SOURCES held.c)
+
+# The library's calls go to the functions that this defines, and from there to the loader.
+usmcl_add_test(signals ON once LIBRARIES conformance_support ${CMAKE_DL_LIBS} SOURCES signals.c)

@@ -102,8 +102,8 @@ TEST_KINDS(a_lasting_shortage_names_the_sizes_and_loses_nothing) {
     const usmcl_pool_info before = pool_of(context);
     const int64_t allocations = strict_count("allocations");
     void *pointer = NULL;
-    FAILS(usmcl_alloc(context, kind, LARGER, NULL, &pointer), USMCL_ERROR_OUT_OF_MEMORY, "52428800 bytes",
-          "41943040 bytes live", test_device().name);
+    FAILS(usmcl_alloc(context, kind, LARGER, NULL, &pointer), USMCL_ERROR_OUT_OF_MEMORY,
+          "52428800 bytes", "41943040 bytes live", test_device().name);
     ck_assert_ptr_null(pointer);
     ck_assert_uint_eq(pool_of(context).reserved_bytes, before.reserved_bytes);
     ck_assert_int_eq(strict_count("allocations"), allocations);

@@ -115,13 +115,13 @@ static const char *play(operation *operate, uint32_t kind, unsigned needs, enum 
     fault_begin(fault, nth);
     const int32_t status = operate(&stage);
     const char *hit = fault_end();
-    snprintf(round_name, sizeof round_name, "kind %u, failing %s %d (%s)", kind, fault_names[fault], nth,
-             hit ? hit : "none");
+    snprintf(round_name, sizeof round_name, "kind %u, failing %s %d (%s)", kind, fault_names[fault],
+             nth, hit ? hit : "none");
     if (!hit || status == WRONG)
         demand(__LINE__, "the operation", status);
     const bool explained = strstr(usmcl_last_message(), usmcl_status_name(status));
-    ck_assert_msg(!status || status < 0 || status == USMCL_ERROR_OUT_OF_MEMORY, "%s: blamed on the caller: %s",
-                  round_name, usmcl_last_message());
+    ck_assert_msg(!status || status < 0 || status == USMCL_ERROR_OUT_OF_MEMORY,
+                  "%s: blamed on the caller: %s", round_name, usmcl_last_message());
     ck_assert_msg(!status || explained, "%s: %d has no message", round_name, status);
 
     clear(&stage, fault == ONE_COMMAND);
@@ -174,5 +174,4 @@ void sweep(operation *operate, uint32_t kind, unsigned needs) {
         }
     }
     ck_assert_msg(failures, "nothing was made to fail");
-    if (getenv("SWEEP_DEBUG")) printf("%s %u: %d\n", tcase_name(), kind, failures);
 }

@@ -35,7 +35,8 @@ static int32_t copy_and_fill(struct stage *stage) {
     STEP(usmcl_copy_async(context, stage->pointers[0], stage->words, BYTES, NULL, &stage->events[0]));
     /* At an odd address, a fill goes by way of the host's heap. */
     STEP(usmcl_fill_async(context, (char *)stage->words + 1, odd_pattern, sizeof odd_pattern, 120,
-                          ORDER(.queue = stage->queue, .after = stage->events, .after_count = 1), NULL));
+                          ORDER(.queue = stage->queue, .after = stage->events, .after_count = 1),
+                          NULL));
     STEP(usmcl_fill(context, stage->words, &seven, sizeof seven, BYTES));
     STEP(read_as(context, stage->pointers[0], 1));
     return read_as(context, stage->words, seven);
