@@ -119,9 +119,11 @@ static void at_main_thread_end(void *unused) {
 static void at_process_end(int status, void *unused) {
     (void)unused;
     ucl_exiting = true;
-    if (drain_all())
+    /* In a fork, the Intel CPU runtime's destructor waits for threads that are not there. */
+    if (!ucl_forked && drain_all())
         return;
-    ucl_log(UCL_LOG_WARNING, "the process ends with commands still running");
+    if (!ucl_forked)
+        ucl_log(UCL_LOG_WARNING, "the process ends with commands still running");
     (void)fflush(NULL);
     _exit(status);
 }

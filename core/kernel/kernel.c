@@ -30,6 +30,8 @@ static int32_t open_kernel(struct ucl_kernel *kernel) {
     ucl_signature_free(entry->signature);
     UCL_TRY(ucl_signature_query(kernel->raw, count, &entry->signature));
     UCL_QUERY_STRING(status, entry->attributes, clGetKernelInfo, kernel->raw, CL_KERNEL_ATTRIBUTES);
+    if (!status && kernel->program->context->device->quirks & UCL_QUIRK_GARBLED_ATTRIBUTES)
+        *entry->attributes = '\0';
     return status ? status : read_limits(kernel);
 }
 

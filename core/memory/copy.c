@@ -50,15 +50,21 @@ static int32_t copy_across(struct ucl_memory *there, char *to, struct ucl_memory
     UCL_TRY(ucl_locate(there, destination_role, to, size, UCL_OR_HOST_MEMORY, &target));
     UCL_TRY(ucl_locate(here, source_role, from, size, UCL_OR_HOST_MEMORY, &target));
     size_t step = ucl_min(size, 16 * UCL_MIB);
-    void *stage = malloc(step);
-    int32_t status = stage ? 0 : ucl_fail_memory();
+    struct ucl_orphan *stage = malloc(sizeof *stage + step);
+    if (!stage)
+        return ucl_fail_memory();
+    struct ucl_memory *user = here;
+    int32_t status = 0;
     for (size_t done = 0; !status && done < size; done += step) {
         size_t part = ucl_min(step, size - done);
-        status = copy_within(here, stage, from + done, part, NULL);
+        status = copy_within(user = here, stage->bytes, from + done, part, NULL);
         if (!status)
-            status = copy_within(there, to + done, stage, part, NULL);
+            status = copy_within(user = there, to + done, stage->bytes, part, NULL);
     }
-    free(stage);
+    if (status && !ucl_timeline_idle(user->timeline))
+        ucl_timeline_keep(user->timeline, stage);
+    else
+        free(stage);
     return status;
 }
 

@@ -20,6 +20,9 @@ static const struct {
     {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
     {"Oclgrind", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
 
+    /* Oclgrind 21.10 answers CL_KERNEL_ATTRIBUTES with stray bytes. */
+    {"Oclgrind", 0, UCL_QUIRK_GARBLED_ATTRIBUTES},
+
     /* NVIDIA 580: an SVM allocation takes 2 ms, and its size again in host RAM. A buffer keeps its
      * address, and clSetKernelArgSVMPointer takes that. It also takes the mapping of a buffer that
      * clCreateBufferNV put in host RAM, but not of a CL_MEM_ALLOC_HOST_PTR one. */

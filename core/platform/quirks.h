@@ -18,6 +18,7 @@ enum ucl_quirk {
     UCL_QUIRK_ADDRESS_ARGUMENTS_STICK = 1 << 9,
     UCL_QUIRK_FILLS_WRAP_AT_4_GIB = 1 << 10,
     UCL_QUIRK_SPARE_EVENTS = 1 << 11,
+    UCL_QUIRK_GARBLED_ATTRIBUTES = 1 << 12,
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device);

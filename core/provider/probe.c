@@ -28,6 +28,12 @@ int32_t ucl_buffer_create(cl_context context, cl_mem_flags flags, size_t size, v
     return ucl_driver(code, "clCreateBuffer");
 }
 
+/* Before memory goes that our own queue may use. One hiccup must not end this wait. */
+static void drain(struct ucl_buffers *buffers) {
+    if (clFinish(buffers->queue))
+        clFinish(buffers->queue);
+}
+
 int32_t ucl_pinned_create(struct ucl_supplies *all, size_t size, cl_mem *buffer, char **pointer) {
     enum { LOCATION_HOST_NV = 1 };
     cl_int code = 0;
@@ -44,7 +50,7 @@ int32_t ucl_pinned_create(struct ucl_supplies *all, size_t size, cl_mem *buffer,
 
 void ucl_pinned_release(struct ucl_supplies *all, cl_mem buffer, void *pointer) {
     clEnqueueUnmapMemObject(all->buffers->queue, buffer, pointer, 0, NULL, NULL);
-    clFinish(all->buffers->queue);
+    drain(all->buffers);
     clReleaseMemObject(buffer);
 }
 
@@ -63,7 +69,7 @@ int32_t ucl_probe_address(struct ucl_buffers *buffers, cl_mem buffer, char **add
     pthread_mutex_lock(&buffers->lock);
     int32_t status = run_address_kernel(buffers, buffer, address);
     if (status)
-        clFinish(buffers->queue);
+        drain(buffers);
     pthread_mutex_unlock(&buffers->lock);
     return status;
 }
@@ -124,7 +130,7 @@ static int32_t test_fixed_addresses(struct ucl_supplies *all, bool *passed) {
     cl_mem buffer = NULL;
     UCL_TRY(ucl_buffer_create(all->raw, CL_MEM_READ_WRITE, UCL_PAGE, NULL, &buffer));
     int32_t status = try_address(all->buffers, buffer, passed);
-    clFinish(all->buffers->queue);
+    drain(all->buffers);
     clReleaseMemObject(buffer);
     return status;
 }
@@ -156,6 +162,8 @@ static int32_t test_in_place(struct ucl_supplies *all, bool *passed) {
         memcpy(page + MIDDLE, sample, sizeof sample);
         status = read_sample(all->buffers, buffer, passed);
     }
+    if (status)
+        drain(all->buffers);
     clReleaseMemObject(buffer);
     return status;
 }

@@ -13,7 +13,16 @@ int32_t ucl_timeline_open(struct ucl_timeline *timeline, struct ucl_object *owne
 void ucl_timeline_close(struct ucl_timeline *timeline) {
     while (timeline->queues)
         ucl_queue_close(timeline->queues);
+    for (struct ucl_orphan *orphan; (orphan = timeline->orphans); free(orphan))
+        timeline->orphans = orphan->next;
     pthread_mutex_destroy(&timeline->lock);
+}
+
+void ucl_timeline_keep(struct ucl_timeline *timeline, struct ucl_orphan *orphan) {
+    pthread_mutex_lock(&timeline->lock);
+    orphan->next = timeline->orphans;
+    timeline->orphans = orphan;
+    pthread_mutex_unlock(&timeline->lock);
 }
 
 static void note_outcome(struct ucl_queue *queue, const struct ucl_flight *flight) {

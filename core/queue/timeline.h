@@ -48,7 +48,17 @@ struct ucl_timeline {
     _Atomic uint64_t issued, retired;
     atomic_size_t lent_queues;
     unsigned unreaped; /* commands since the last reap */
+    struct ucl_orphan *orphans;
 };
+
+/* Host memory from malloc, which commands use. */
+struct ucl_orphan {
+    struct ucl_orphan *next;
+    _Alignas(16) char bytes[];
+};
+
+/* For when the wait for those commands has failed: frees it with the timeline. */
+void ucl_timeline_keep(struct ucl_timeline *timeline, struct ucl_orphan *orphan);
 
 int32_t ucl_timeline_open(struct ucl_timeline *timeline, struct ucl_object *owner,
                           const struct ucl_device *device, cl_context raw);

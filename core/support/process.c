@@ -21,7 +21,7 @@ void ucl_process_uses_driver(void) {
     pthread_once(&once, watch_forks);
 }
 
-enum { SIGNALS = sizeof(struct ucl_signals) / sizeof(struct sigaction) };
+enum { SIGNALS = sizeof((struct ucl_signals){0}.actions) / sizeof(struct sigaction) };
 
 /* Overlapping saves share the first one's picture; a later one could see the driver's handlers. */
 static pthread_mutex_t signals_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -35,6 +35,7 @@ void ucl_signals_save(struct ucl_signals *saved) {
             sigaction(signal, NULL, &picture.actions[signal]);
     *saved = picture;
     pthread_mutex_unlock(&signals_lock);
+    sigaltstack(NULL, &saved->stack);
 }
 
 static Dl_info library_of(const void *code) {
@@ -63,6 +64,9 @@ void ucl_signals_restore(const struct ucl_signals *saved, ucl_signal_filter *nee
             !needed(signal, basename(library.dli_fname)))
             sigaction(signal, &saved->actions[signal], NULL);
     }
+    /* LLVM replaces one that it finds too small, but its owner may count on it. */
+    if (!saved->stack.ss_flags)
+        sigaltstack(&saved->stack, NULL);
     pthread_mutex_lock(&signals_lock);
     open_saves--;
     pthread_mutex_unlock(&signals_lock);

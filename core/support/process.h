@@ -15,6 +15,7 @@ extern atomic_bool ucl_exiting;
 
 struct ucl_signals {
     struct sigaction actions[32];
+    stack_t stack; /* the calling thread's, for handlers */
 };
 
 /* Says whether the handler that a library installed for a signal has to stay. */

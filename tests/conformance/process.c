@@ -13,7 +13,12 @@ static void give_up(int number) {
     _exit(128 + number);
 }
 
+static char signal_stack[32 * KIB];
+
 static void handlers_are_ours(const char *after) {
+    stack_t stack;
+    sigaltstack(NULL, &stack);
+    ck_assert_msg(stack.ss_sp == signal_stack, "the handlers' stack is gone after %s", after);
     for (size_t i = 0; i < LENGTH(signals); i++) {
         struct sigaction action;
         sigaction(signals[i], NULL, &action);
@@ -27,6 +32,7 @@ TEST_ALONE(signal_handlers_survive_opening_building_and_launching, "POCL_KERNEL_
     const struct sigaction ours = {.sa_handler = give_up, .sa_flags = SA_ONSTACK};
     for (size_t i = 0; i < LENGTH(signals); i++)
         sigaction(signals[i], &ours, NULL);
+    sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
     uint32_t count;
     SUCCEEDS(usmcl_device_count(&count));
     handlers_are_ours("discovery");
@@ -57,7 +63,8 @@ static void in_a_fork(bool (*body)(void *), void *data) {
     const pid_t child = fork();
     ck_assert_int_ge(child, 0);
     if (child == 0) {
-        alarm(60);
+        (void)signal(SIGALRM, SIG_DFL);
+        alarm(20);
         const bool passed = body(data);
         if (!passed)
             fprintf(stderr, "the fork's last message: %s\n", usmcl_last_message());
@@ -98,9 +105,13 @@ static bool is_refused_everything(void *data) {
 TEST_ALONE(a_fork_of_a_process_that_used_a_driver_is_told_to_spawn) {
     struct inheritance parent = {test_context(), kernels()->add,
                                  allocate_words(test_context(), USMCL_KIND_DEVICE, 1, 0)};
-    SUCCEEDS(launch(kernels()->dawdle, parent.memory, 20 * a_while(), RANGE(1), NULL));
+    SUCCEEDS(launch(kernels()->dawdle, parent.memory, a_while(), RANGE(1), NULL));
+    /* The driver's threads are at work during the fork. */
+    SUCCEEDS(usmcl_context_wait(parent.context, USMCL_FOREVER));
+    SUCCEEDS(launch(kernels()->dawdle, parent.memory, 200 * a_while(), RANGE(1), NULL));
+    usmcl_context_wait(parent.context, 5 * MILLISECOND);
     in_a_fork(is_refused_everything, &parent);
-    HOLDS_WORDS(parent.context, parent.memory, 1, 1);
+    HOLDS_WORDS(parent.context, parent.memory, 1, 2);
 }
 
 static bool can_use_a_device(void *unused) {

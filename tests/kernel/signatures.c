@@ -30,7 +30,10 @@ TEST(a_program_and_its_kernels_describe_themselves) {
     FAILS(usmcl_kernel_get(program, "q", &missing), USMCL_ERROR_NOT_FOUND, "no kernel 'q'", "_Z3fooPf");
 
     const usmcl_kernel_info info = kernel_info(kernel);
-    CONTAINS(info.attributes, "reqd_work_group_size(4,");
+    if (test_is_simulated())
+        ck_assert_str_eq(info.attributes, "");
+    else
+        CONTAINS(info.attributes, "reqd_work_group_size(4,");
     ck_assert(info.required_group[0] == 4 && info.required_group[1] == 2 &&
               info.required_group[2] == 1);
     ck_assert(info.parameter_count == 4 && info.has_signature && !info.rounds_range);

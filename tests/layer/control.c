@@ -99,6 +99,10 @@ cl_int admit(const char *function, unsigned needs) {
     return failing.code;
 }
 
+bool is_lost(void) {
+    return failing.hit && failing.repeat && !failing.only[0];
+}
+
 cl_int doom(const char *function) {
     if (!failing.command || !targeted(function) || --failing.command)
         return CL_SUCCESS;

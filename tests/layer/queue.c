@@ -181,8 +181,13 @@ static cl_int on_clFlush(cl_command_queue raw) {
 static cl_int on_clFinish(cl_command_queue queue) {
     /* Unlike the driver's clFinish, a marker does not wait for what other threads hold back later. */
     struct command *command = command_begin(CALLED, CORE, queue, 0, NULL);
+    /* A device that fails every call is lost, and its commands touch no memory any more. */
+    cl_int refusal = command->queue && is_lost() ? command->status : CL_SUCCESS;
+    if (refusal)
+        command->status = CL_SUCCESS;
     command_mark(command);
-    return command_end(command, CL_TRUE, NULL);
+    cl_int status = command_end(command, CL_TRUE, NULL);
+    return refusal ? refusal : status;
 }
 
 static cl_int on_clEnqueueMarkerWithWaitList(cl_command_queue queue, ORDER_PARAMETERS) {

@@ -9,6 +9,7 @@ from jobs import ROOT, Job
 from machine import (
     ASAN,
     DRIVERS,
+    ENV,
     MAIN,
     NOT_PINNED,
     OFFLINE,
@@ -76,7 +77,8 @@ def place(job: Job, name: str, build: Build) -> Job:
     if configuration.strict:
         variables |= {"OPENCL_LAYERS": str(build.layer), "USMCL_STRICT": configuration.strict}
     if build.sanitize:
-        variables |= SANITIZER_OPTIONS
+        # Through a sanitizer's dlopen, the Intel runtime loses its own search path.
+        variables |= {**SANITIZER_OPTIONS, "LD_LIBRARY_PATH": f"{ENV}/lib:{ENV}/lib/intel-ocl-cpu"}
     job.name += f":{name}"
     job.variables = {**variables, **job.variables}
     for driver in configuration.drivers.split():
