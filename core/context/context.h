@@ -17,7 +17,7 @@ struct ucl_context {
 };
 
 int32_t ucl_context_create(const char *selector, struct ucl_context **context);
-int32_t ucl_context_adopt(cl_context raw, cl_device_id device, struct ucl_context **context);
+int32_t ucl_context_adopt(cl_context raw, cl_device_id id, struct ucl_context **context);
 
 /* Call it after a wait: it takes back what the ended commands held. */
 void ucl_context_waited(struct ucl_context *context);

@@ -24,8 +24,9 @@ static bool find_folder(char *path) {
     const char *home = secure_getenv("HOME");
     int size = 0;
     if (chosen && *chosen)
-        size =
-            strcmp(chosen, "0") && strcmp(chosen, "off") ? snprintf(path, PATH_MAX, "%s", chosen) : 0;
+        size = strcmp(chosen, "0") != 0 && strcmp(chosen, "off") != 0
+                   ? snprintf(path, PATH_MAX, "%s", chosen)
+                   : 0;
     else if (caches && *caches == '/')
         size = snprintf(path, PATH_MAX, "%s/usmcl", caches);
     else if (home && *home == '/')

@@ -99,7 +99,7 @@ static bool is_harmless(const char *word) {
 }
 
 int32_t ucl_source_add_options(struct ucl_source *source, const char *options) {
-    char *word = malloc(strlen(options) + 1);
+    char *word = calloc(strlen(options) + 1, 1);
     int32_t status = word ? 0 : ucl_fail_memory();
     while (!status && *options) {
         const char *start = options + strspn(options, SPACES);

@@ -7,7 +7,8 @@ static void put_in_bin(struct ucl_span *span) {
 }
 
 int32_t ucl_pages_open(struct ucl_block *block, bool paged) {
-    if (paged && !(block->pages = (void *)calloc(block->size / UCL_PAGE, sizeof(struct ucl_span *))))
+    if (paged &&
+        !(block->pages = (struct ucl_span **)calloc(block->size / UCL_PAGE, sizeof(struct ucl_span *))))
         return ucl_fail_memory();
     if (!(block->first = malloc(sizeof *block->first)))
         return ucl_fail_memory();

@@ -64,7 +64,7 @@ struct kernels {
 
 usmcl_program build_program(usmcl_context context);
 struct kernels build_kernels(usmcl_context context);
-void release_kernels(const struct kernels *kernels);
+void release_kernels(const struct kernels *built);
 /* Those of test_context(). */
 const struct kernels *kernels(void);
 /* Rounds that keep `dawdle` busy for about a millisecond. */

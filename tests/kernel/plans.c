@@ -91,7 +91,7 @@ TEST_EACH(nearly_all_of_a_prime_range_runs_in_large_groups, 2) {
         size_t groups = 0;
         for (size_t k = 0; k < plan.count; k++)
             groups += volume(plan.pieces[k].size) / volume(plan.pieces[k].local);
-        ck_assert_uint_ge(volume(launches[i].size) / groups, 60);
+        ck_assert(groups && volume(launches[i].size) >= 60 * groups);
     }
 }
 

@@ -227,8 +227,12 @@ cl_int command_end(struct command *command, cl_bool blocking, cl_event *event) {
 
     cl_event raw = command->raw;
     if (settings.device == AS_NVIDIA) {
-        command->failure = command->failure ? command->failure : queue->unseen;
-        queue->unseen = event || blocking ? 0 : command->failure;
+        if (event || blocking) {
+            command->failure = command->failure ? command->failure : queue->unseen;
+            queue->unseen = 0;
+        } else if (command->roams && command->failure) {
+            queue->unseen = command->failure;
+        }
     }
     if (blocking && command->failure)
         status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;

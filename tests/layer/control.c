@@ -237,6 +237,7 @@ void strict_set(const char *list) {
 
 /* ---- What the loader calls ---- */
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 STRICT_EXPORT cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size_out) {
     switch (name) {
     case CL_LAYER_API_VERSION: return ANSWER(cl_layer_api_version, CL_LAYER_API_VERSION_100);
@@ -265,3 +266,4 @@ STRICT_EXPORT cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *driver, c
     *table_out = &table;
     return CL_SUCCESS;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -212,7 +212,7 @@ struct queue {
     cl_event gate; /* the user event that holds its work back */
     uint64_t first_held;
     size_t roaming; /* commands that may touch ROAMED memory without naming it */
-    cl_int unseen;  /* NVIDIA's: the failure of a command with no event, which the next event shows */
+    cl_int unseen;  /* NVIDIA's: the failure of a launch with no event, which the next event shows */
     struct clock clock;
     struct command *oldest, **end;
 };
@@ -264,7 +264,7 @@ void queue_demand(struct queue *queue, struct clock clock, const char *function)
     } while (0)
 
 /* Takes the lock, which command_end gives back. */
-struct command *command_begin(const char *function, unsigned needs, cl_command_queue queue,
+struct command *command_begin(const char *function, unsigned needs, cl_command_queue raw,
                               cl_uint wait_count, const cl_event *waits);
 void command_hold(struct command *command, struct allocation *allocation, bool by_address);
 /* The device reads or writes these bytes. */

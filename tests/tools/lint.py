@@ -16,7 +16,9 @@ def handwritten_c() -> list[str]:
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.c", "*.h"]
     files = [ROOT / name for name in subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()]
     return [
-        str(file) for file in files if file.exists() and "Do not edit" not in file.read_text()[:100]
+        str(file)
+        for file in files
+        if file.exists() and "seeds" not in file.parts and "Do not edit" not in file.read_text()[:100]
     ]
 
 
@@ -39,7 +41,10 @@ def lint_jobs() -> list[Job]:
         "clang-format": ["clang-format", "--dry-run", "--Werror", *handwritten_c()],
         "ruff": ["ruff", "check"],
         "ruff-format": ["ruff", "format", "--diff", "--exclude", "*.md"],
-        **{f"mypy:{path}": ["mypy", "--strict", path] for path in TYPED},
+        **{
+            f"mypy:{path}": ["mypy", "--strict", f"--cache-dir=.mypy_cache/{path}", path]
+            for path in TYPED
+        },
     }
     variables = {"MYPYPATH": "bindings/python"}
     return [

@@ -42,7 +42,9 @@ CONFIGURATIONS = {
     "oclgrind": Configuration("oclgrind", "matrix drivers"),
     "both": Configuration("pocl intel", "both"),
     "strict-usm": Configuration("pocl", "matrix strict", strict="device=pocl"),
-    "strict-svm": Configuration("pocl", "matrix strict", strict="hide=usm,hide=fine-svm,hide=addresses"),
+    "strict-svm": Configuration(
+        "pocl", "matrix strict", strict="hide=usm,hide=fine-svm,hide=addresses"
+    ),
     "strict-fine": Configuration("pocl", "matrix strict", strict="hide=usm,hide=addresses"),
     "strict-buffer": Configuration("pocl", "matrix strict", strict="hide=usm,hide=svm"),
     "strict-nvidia": Configuration("pocl", "matrix strict", strict="device=nvidia"),
