@@ -27,19 +27,45 @@ TEST(a_command_starts_the_work_of_another_queue_that_it_comes_after) {
     SUCCEEDS(usmcl_free_blocking(context, words));
 }
 
-TEST(uses_takes_shared_memory_back_from_the_host) {
-    test_need(USMCL_KIND_SHARED, USMCL_FEATURE_STORABLE);
+/* The target has a block of its own, and no other command is queued that would declare it. */
+TEST_EACH(a_launch_itself_declares_what_its_kernel_follows, 2) {
+    test_need(USMCL_KIND_DEVICE, USMCL_FEATURE_STORABLE);
     usmcl_context context = test_context();
-    uint32_t *target = allocate_words(context, USMCL_KIND_SHARED, WORDS, 0);
-    void *link = allocate(context, USMCL_KIND_DEVICE, sizeof target);
-    SUCCEEDS(usmcl_copy(context, link, &target, sizeof target));
-    SUCCEEDS(usmcl_host_access(context, target));
-    target[5] = 10;
+    void *target, *link = allocate(context, USMCL_KIND_DEVICE, sizeof target);
+    SUCCEEDS(usmcl_alloc(context, USMCL_KIND_DEVICE, BYTES, OPTIONS(.flags = USMCL_ALLOC_DEDICATED),
+                         &target));
+    SUCCEEDS(usmcl_fill(context, target, &(uint32_t){1}, sizeof(uint32_t), BYTES));
+    SUCCEEDS(usmcl_copy(context, link, (const void *)&target, sizeof target));
     const void *uses[] = {target};
-    SUCCEEDS(launch(kernels()->follow, link, 1, RANGE(WORDS, .uses = uses, .use_count = 1), NULL));
-    HOLDS_WORDS(context, target + 5, 1, 11);
+    SUCCEEDS(launch(kernels()->follow, link, 2, RANGE(WORDS, .uses = _i ? uses : NULL, .use_count = _i),
+                    NULL));
+    SUCCEEDS(usmcl_context_wait(context, USMCL_FOREVER));
+    HOLDS_WORDS(context, target, WORDS, 3);
     SUCCEEDS(usmcl_free(context, link));
     SUCCEEDS(usmcl_free_blocking(context, target));
+}
+
+/* The layer cannot see a kernel touch mapped bytes through a stored pointer, so this counts. */
+TEST_EACH(a_stored_pointer_or_a_free_unmaps_shared_memory, 3) {
+    enum { BY_DEFAULT, BY_USES, BY_FREE };
+    test_need(USMCL_KIND_SHARED, USMCL_FEATURE_MAPPED);
+    if (!provided_by(USMCL_KIND_SHARED, "svm"))
+        test_skip("coarse SVM");
+    usmcl_context context = test_context();
+    const void *target = allocate_words(context, USMCL_KIND_SHARED, WORDS, 0);
+    void *link = allocate(context, USMCL_KIND_DEVICE, sizeof target);
+    SUCCEEDS(usmcl_copy(context, link, (const void *)&target, sizeof target));
+    SUCCEEDS(usmcl_host_access(context, target));
+    const int64_t unmaps = strict_count("clEnqueueSVMUnmap");
+    if (_i != BY_FREE) {
+        const usmcl_launch *range =
+            _i == BY_USES ? RANGE(WORDS, .uses = &target, .use_count = 1) : RANGE(WORDS);
+        SUCCEEDS(launch(kernels()->follow, link, 1, range, NULL));
+        ck_assert_int_eq(strict_count("clEnqueueSVMUnmap"), unmaps + 1);
+    }
+    SUCCEEDS(usmcl_free(context, (void *)target));
+    ck_assert_int_eq(strict_count("clEnqueueSVMUnmap"), unmaps + 1);
+    SUCCEEDS(usmcl_free_blocking(context, link));
 }
 
 TEST(a_trim_keeps_an_empty_block_that_a_queued_launch_declares) {
@@ -108,8 +134,8 @@ static void succeed_if_no_driver_was_called(void) {
 }
 
 TEST_ALONE(a_fork_does_not_wait_for_its_parents_work_at_exit) {
-    ck_assert_int_eq(atexit(succeed_if_no_driver_was_called), 0);
     queue_a_copy();
+    ck_assert_int_eq(atexit(succeed_if_no_driver_was_called), 0);
     const pid_t child = fork();
     if (child == 0) {
         calls_at_the_fork = strict_count("calls");

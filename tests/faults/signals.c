@@ -1,4 +1,4 @@
-/* Plays a driver whose compiler takes a signal at every call. The real ones do so at their first. */
+/* Plays a driver that takes a signal at every call of a function. Real ones do so only once. */
 #include "../conformance/support.h"
 
 #include <dlfcn.h>
@@ -25,6 +25,13 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     return NEXT(clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
+cl_context clCreateContext(const cl_context_properties *properties, cl_uint num_devices,
+                           const cl_device_id *devices,
+                           void (*pfn_notify)(const char *, const void *, size_t, void *),
+                           void *user_data, cl_int *errcode_ret) {
+    return NEXT(clCreateContext)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
+}
+
 cl_kernel clCreateKernel(cl_program program, const char *kernel_name, cl_int *errcode_ret) {
     return NEXT(clCreateKernel)(program, kernel_name, errcode_ret);
 }
@@ -33,23 +40,32 @@ static void ours(int number) {
     (void)number;
 }
 
-static void handler_survives(const char *function, const char *source, int32_t status) {
-    usmcl_context context = test_context();
-    usmcl_program program = NULL;
+static void let_steal(const char *function) {
+    test_context();
     (void)signal(SIGUSR1, ours);
     culprit = function;
     thefts = 0;
-    ck_assert_int_eq(usmcl_program_build(context, source, NULL, &program), status);
-    ck_assert_int_gt(thefts, 0);
-    ck_assert(signal(SIGUSR1, SIG_DFL) == ours);
-    usmcl_handle_release_quiet(program);
+}
+
+static bool is_taken_back(void) {
+    return signal(SIGUSR1, SIG_DFL) == ours && thefts > 0;
+}
+
+TEST(a_handler_that_a_new_context_sets_is_taken_back) {
+    let_steal("clCreateContext");
+    release(new_context());
+    ck_assert(is_taken_back());
 }
 
 TEST(a_handler_that_a_build_sets_is_taken_back) {
-    handler_survives("clBuildProgram", "kernel void idle(void) {}", USMCL_SUCCESS);
-    handler_survives("clBuildProgram", "no program", USMCL_ERROR_BUILD);
+    usmcl_program program;
+    let_steal("clBuildProgram");
+    FAILS(usmcl_program_build(test_context(), "no program", NULL, &program), USMCL_ERROR_BUILD);
+    ck_assert(is_taken_back());
 }
 
 TEST(a_handler_that_a_new_kernel_sets_is_taken_back) {
-    handler_survives("clCreateKernel", "kernel void idle(void) {}", USMCL_SUCCESS);
+    let_steal("clCreateKernel");
+    release(build_program(test_context()));
+    ck_assert(is_taken_back());
 }
