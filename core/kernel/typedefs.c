@@ -3,6 +3,7 @@
 #include "kernel/typedefs.h"
 #include "kernel/compiler.h"
 #include "kernel/number.h"
+#include "platform/quirks.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -118,7 +119,10 @@ static int32_t ask(const struct ucl_scope *scope, const char *const *names, size
     }
     UCL_TRY(status);
     struct run run = {0};
+    struct ucl_signals signals;
+    ucl_signals_save(&signals);
     status = run_probe(scope->context, probe, &run, answers, count);
+    ucl_signals_repair(&signals);
     if (run.queue)
         clReleaseCommandQueue(run.queue);
     if (run.kernel)
