@@ -168,7 +168,8 @@ static int32_t read_parameter(struct ucl_token *token, struct ucl_parameter *par
         status = ucl_fail(USMCL_ERROR_VALUE, stars ? "a pointer needs 'global', 'constant' or 'local'"
                                                    : "only a pointer can have an address space");
     if (!status)
-        status = type.failed ? ucl_fail_memory() : ucl_parameter_set_type(parameter, type.data);
+        status = type.data && !type.failed ? ucl_parameter_set_type(parameter, type.data)
+                                           : ucl_fail_memory();
     free(type.data);
     UCL_TRY(status);
     if (!stars && !parameter->opaque && !parameter->element.type && !parameter->unresolved)

@@ -89,7 +89,7 @@ void ucl_block_release(struct ucl_block *block) {
     ucl_index_remove(&registry, block);
     pthread_mutex_unlock(&registry_lock);
     block->region.supply->provider->release(&block->region);
-    free((void *)block->pages);
+    free((void *)block->districts);
     free(block);
 }
 

@@ -14,7 +14,8 @@ struct ucl_owner {
 struct ucl_block {
     char *start; /* the aligned part of the region */
     size_t size;
-    struct ucl_span **pages; /* each page's allocated span; NULL if the block is one allocation */
+    /* The first allocated span in each UCL_DISTRICT bytes; NULL if the block is one allocation. */
+    struct ucl_span **districts;
     struct ucl_span *first;
     struct ucl_heap *heap;
     struct ucl_region region;

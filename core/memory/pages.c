@@ -7,8 +7,8 @@ static void put_in_bin(struct ucl_span *span) {
 }
 
 int32_t ucl_pages_open(struct ucl_block *block, bool paged) {
-    if (paged &&
-        !(block->pages = (struct ucl_span **)calloc(block->size / UCL_PAGE, sizeof(struct ucl_span *))))
+    if (paged && !(block->districts = (struct ucl_span **)calloc(block->size / UCL_DISTRICT + 1,
+                                                                 sizeof(struct ucl_span *))))
         return ucl_fail_memory();
     if (!(block->first = malloc(sizeof *block->first)))
         return ucl_fail_memory();
@@ -21,11 +21,11 @@ int32_t ucl_pages_open(struct ucl_block *block, bool paged) {
 }
 
 void ucl_pages_close(struct ucl_block *block) {
-    if (block->pages)
+    if (block->districts)
         block->heap->shared_bytes -= block->size;
     for (struct ucl_span *span = block->first, *after; span; span = after) {
         after = span->after;
-        if (block->pages && !span->slots)
+        if (block->districts && !span->slots)
             LIST_REMOVE(span, link);
         if (span->slots != &span->only)
             free(span->slots);
@@ -44,11 +44,25 @@ struct ucl_span *ucl_pages_find(struct ucl_heap *heap, size_t size, size_t align
     return NULL;
 }
 
-static void set_pages(struct ucl_span *span, struct ucl_span *owner) {
-    struct ucl_span **pages =
-        span->block->pages + ucl_offset(span->start, span->block->start) / UCL_PAGE;
-    for (size_t i = 0, count = span->size / UCL_PAGE; i < count; i++)
-        pages[i] = owner;
+static size_t district_of(const struct ucl_span *span, size_t offset) {
+    return (ucl_offset(span->start, span->block->start) + offset) / UCL_DISTRICT;
+}
+
+static void enter_districts(struct ucl_span *span) {
+    struct ucl_span **districts = span->block->districts;
+    for (size_t i = district_of(span, 0), last = district_of(span, span->size - 1); i <= last; i++)
+        if (!districts[i] || districts[i]->start > span->start)
+            districts[i] = span;
+}
+
+/* Free spans are joined, so the next allocated one is at most two steps away. */
+static void leave_districts(const struct ucl_span *span) {
+    struct ucl_span **districts = span->block->districts, *next = span->after;
+    if (next && !next->slots)
+        next = next->after;
+    for (size_t i = district_of(span, 0), last = district_of(span, span->size - 1); i <= last; i++)
+        if (districts[i] == span)
+            districts[i] = next && district_of(next, 0) == i ? next : NULL;
 }
 
 static void link_in(struct ucl_span *span) {
@@ -79,7 +93,7 @@ int32_t ucl_pages_take(struct ucl_span *span, size_t size, size_t alignment) {
         *tail = (struct ucl_span){span->start + size, rest, .block = block, span, span->after};
         link_in(tail);
     }
-    set_pages(span, span);
+    enter_districts(span);
     return 0;
 }
 
@@ -96,9 +110,9 @@ void ucl_pages_give(struct ucl_span *span) {
     if (span->slots != &span->only)
         free(span->slots);
     span->slots = NULL;
-    if (!span->block->pages)
+    if (!span->block->districts)
         return;
-    set_pages(span, NULL);
+    leave_districts(span);
     if (span->after && !span->after->slots) {
         LIST_REMOVE(span->after, link);
         swallow_next(span);

@@ -5,6 +5,7 @@
 #include "memory/block.h"
 #include "support/number.h"
 
+#define UCL_DISTRICT (64 * UCL_KIB)
 #define UCL_LARGEST_SHARED_BLOCK (256 * UCL_MIB)
 
 /* The record of one allocation. */
@@ -35,13 +36,19 @@ struct ucl_span {
         struct ucl_slot only;
         struct {
             struct ucl_slot *vacant;
-            struct ucl_spans *list;
+            struct ucl_runs *class;
             uint32_t used, arena;
         } run;
     };
 };
 
 LIST_HEAD(ucl_spans, ucl_span);
+
+/* The runs of one size of slot. */
+struct ucl_runs {
+    struct ucl_spans open; /* those with a vacant slot */
+    size_t bytes;          /* in all */
+};
 
 enum { UCL_BINS = 113 }; /* ucl_step_below of the pages in the largest shared block, and one */
 
@@ -62,6 +69,16 @@ struct ucl_span *ucl_pages_find(struct ucl_heap *heap, size_t size, size_t align
 /* Shrinks such a span to the allocation, and takes it out of the bins. */
 int32_t ucl_pages_take(struct ucl_span *span, size_t size, size_t alignment);
 void ucl_pages_give(struct ucl_span *span);
+
+/* The span around an address in the block, or NULL if that is free. */
+static inline const struct ucl_span *ucl_pages_at(const struct ucl_block *block, const char *address) {
+    const struct ucl_span *span =
+        block->districts ? block->districts[ucl_offset(address, block->start) / UCL_DISTRICT]
+                         : block->first;
+    while (span && address >= span->start + span->size)
+        span = span->after;
+    return span && span->slots && address >= span->start ? span : NULL;
+}
 
 static inline bool ucl_block_is_empty(const struct ucl_block *block) {
     return !block->first->slots && !block->first->after;

@@ -12,10 +12,8 @@ void ucl_pool_open(struct ucl_pool *pool, struct ucl_timeline *timeline, uint64_
     pool->version = 1;
     TAILQ_INIT(&pool->idle);
     TAILQ_INIT(&pool->condemned);
-    for (struct ucl_arena *arena = pool->arenas; arena < pool->arenas + UCL_ARENAS; arena++) {
-        pthread_mutex_init(&arena->lock, NULL);
+    for (struct ucl_arena *arena = pool->arenas; arena < pool->arenas + UCL_ARENAS; arena++)
         arena->pending_end = &arena->pending;
-    }
 }
 
 void ucl_pool_close(struct ucl_pool *pool) {
@@ -25,8 +23,6 @@ void ucl_pool_close(struct ucl_pool *pool) {
         ucl_block_release(pool->index.entries[i].block);
     }
     free(pool->index.entries);
-    for (size_t i = 0; i < UCL_ARENAS; i++)
-        pthread_mutex_destroy(&pool->arenas[i].lock);
 }
 
 /* ---- Locks ---- */
@@ -36,26 +32,26 @@ static _Thread_local unsigned own_arena;
 /* A thread that finds its arena busy moves to the next, so busy threads end up apart. */
 struct ucl_arena *ucl_pool_lock_one(struct ucl_pool *pool) {
     struct ucl_arena *arena = &pool->arenas[own_arena];
-    if (pthread_mutex_trylock(&arena->lock)) {
+    if (!ucl_latch_try(&arena->lock)) {
         own_arena = (own_arena + 1) % UCL_ARENAS;
         arena = &pool->arenas[own_arena];
-        pthread_mutex_lock(&arena->lock);
+        ucl_latch_take(&arena->lock);
     }
     return arena;
 }
 
 void ucl_pool_unlock_one(struct ucl_arena *arena) {
-    pthread_mutex_unlock(&arena->lock);
+    ucl_latch_give(&arena->lock);
 }
 
 void ucl_pool_lock_all(struct ucl_pool *pool) {
     for (size_t i = 0; i < UCL_ARENAS; i++)
-        pthread_mutex_lock(&pool->arenas[i].lock);
+        ucl_latch_take(&pool->arenas[i].lock);
 }
 
 void ucl_pool_unlock_all(struct ucl_pool *pool) {
     for (size_t i = UCL_ARENAS; i-- > 0;)
-        pthread_mutex_unlock(&pool->arenas[i].lock);
+        ucl_latch_give(&pool->arenas[i].lock);
 }
 
 /* ---- Taking ---- */
@@ -95,12 +91,12 @@ static void *make_live(struct ucl_arena *arena, struct ucl_slot *slot, const str
     return span->start + (size_t)(slot - span->slots) * span->slot_size;
 }
 
-static struct ucl_spans *runs_for(struct ucl_arena *arena, const struct ucl_want *want) {
+static struct ucl_runs *runs_for(struct ucl_arena *arena, const struct ucl_want *want) {
     return &arena->runs[want->heap->number][class_of(want->bytes)];
 }
 
 static void *take_slot(struct ucl_arena *arena, const struct ucl_want *want) {
-    struct ucl_span *span = LIST_FIRST(runs_for(arena, want));
+    struct ucl_span *span = LIST_FIRST(&runs_for(arena, want)->open);
     if (!span)
         return NULL;
     struct ucl_slot *slot = span->run.vacant;
@@ -134,25 +130,30 @@ static struct ucl_span *find_whole_block(struct ucl_pool *pool, const struct ucl
         return NULL;
     struct ucl_block *block = NULL;
     TAILQ_FOREACH_REVERSE(block, &pool->idle, ucl_blocks, link)
-    if (block->heap == want->heap && !block->pages && block->size - want->bytes <= want->bytes / 8 &&
-        !ucl_gap_to(block->start, want->alignment))
+    if (block->heap == want->heap && !block->districts &&
+        block->size - want->bytes <= want->bytes / 8 && !ucl_gap_to(block->start, want->alignment))
         return block->first;
     return NULL;
 }
 
-static int32_t cut(struct ucl_pool *pool, struct ucl_span *span, const struct ucl_want *want) {
+static int32_t cut(struct ucl_pool *pool, struct ucl_span *span, size_t size, size_t alignment) {
     bool was_idle = ucl_block_is_empty(span->block);
-    if (span->block->pages)
-        UCL_TRY(ucl_pages_take(span, ucl_pool_pages_for(want), want->alignment));
+    if (span->block->districts)
+        UCL_TRY(ucl_pages_take(span, size, alignment));
     if (was_idle)
         leave_idle(pool, span->block);
     return 0;
 }
 
+/* Runs grow with their class, where there is room, so that the spans of a crowd stay in the cache. */
 static int32_t make_run(struct ucl_pool *pool, struct ucl_span *span, const struct ucl_want *want) {
-    size_t slot_size = class_size(class_of(want->bytes)), count = ucl_pool_pages_for(want) / slot_size;
+    struct ucl_runs *runs = runs_for(&pool->arenas[own_arena], want);
+    size_t least = ucl_pool_pages_for(want), slot_size = class_size(class_of(want->bytes));
+    size_t size = ucl_min(ucl_min(runs->bytes / 64, UCL_MIB), span->size);
+    size = ucl_max(size / least, 1) * least;
+    size_t count = size / slot_size;
     struct ucl_slot *slots = malloc(count * sizeof *slots);
-    int32_t status = slots ? cut(pool, span, want) : ucl_fail_memory();
+    int32_t status = slots ? cut(pool, span, size, want->alignment) : ucl_fail_memory();
     if (status) {
         free(slots);
         return status;
@@ -163,8 +164,9 @@ static int32_t make_run(struct ucl_pool *pool, struct ucl_span *span, const stru
     span->slot_size = slot_size;
     span->run.used = 0;
     span->run.arena = own_arena;
-    span->run.list = runs_for(&pool->arenas[own_arena], want);
-    LIST_INSERT_HEAD(span->run.list, span, link);
+    span->run.class = runs;
+    runs->bytes += size;
+    LIST_INSERT_HEAD(&runs->open, span, link);
     return 0;
 }
 
@@ -184,7 +186,7 @@ static int32_t take(struct ucl_pool *pool, const struct ucl_want *want, struct u
         *pointer = take_slot(arena, want);
         return 0;
     }
-    UCL_TRY(cut(pool, span, want));
+    UCL_TRY(cut(pool, span, ucl_pool_pages_for(want), want->alignment));
     span->only.span = span;
     span->slots = &span->only;
     span->slot_size = span->size;
@@ -224,9 +226,8 @@ static inline uint64_t find(struct ucl_pool *pool, const void *pointer, struct u
     *found = (struct ucl_found){.state = block ? UCL_FREE : UCL_OUTSIDE, .block = block};
     if (!block || ucl_offset(pointer, block->start) >= block->size)
         return 0;
-    const struct ucl_span *span =
-        block->pages ? block->pages[ucl_offset(pointer, block->start) / UCL_PAGE] : block->first;
-    if (!span || !span->slots)
+    const struct ucl_span *span = ucl_pages_at(block, pointer);
+    if (!span)
         return 0;
     size_t at = 0;
     if (span->slots != &span->only)
@@ -276,20 +277,22 @@ static void give_span(struct ucl_pool *pool, struct ucl_span *span) {
 
 /* A class keeps its last run, or a lone allocation that comes and goes would make one each time. */
 static bool outlasts_a_free(const struct ucl_pool *pool, const struct ucl_span *span) {
-    return span->run.used > 1 || (LIST_FIRST(span->run.list) == span && !LIST_NEXT(span, link) &&
-                                  span->block->region.size <= pool->idle_limit);
+    return span->run.used > 1 ||
+           (LIST_FIRST(&span->run.class->open) == span && !LIST_NEXT(span, link) &&
+            span->block->region.size <= pool->idle_limit);
 }
 
 static void vacate(struct ucl_slot *slot) {
     struct ucl_span *span = slot->span;
     if (!(slot->next = span->run.vacant))
-        LIST_INSERT_HEAD(span->run.list, span, link);
+        LIST_INSERT_HEAD(&span->run.class->open, span, link);
     span->run.vacant = slot;
     span->run.used--;
 }
 
 static void give_run(struct ucl_pool *pool, struct ucl_span *span) {
     LIST_REMOVE(span, link);
+    span->run.class->bytes -= span->size;
     give_span(pool, span);
 }
 
@@ -360,7 +363,7 @@ static void recycle_pending(struct ucl_pool *pool, struct ucl_arena *arena) {
 static void give_empty_runs(struct ucl_pool *pool, const struct ucl_heap *heap) {
     for (size_t arena = 0; heap->shared_bytes && arena < UCL_ARENAS; arena++)
         for (size_t class = 0; class < UCL_CLASSES; class ++) {
-            struct ucl_span *span = LIST_FIRST(&pool->arenas[arena].runs[heap->number][class]);
+            struct ucl_span *span = LIST_FIRST(&pool->arenas[arena].runs[heap->number][class].open);
             while (span && LIST_NEXT(span, link))
                 span = LIST_NEXT(span, link);
             if (span && !span->run.used)

@@ -7,6 +7,7 @@
 
 #include "memory/pages.h"
 #include "queue/timeline.h"
+#include "support/latch.h"
 
 enum { UCL_ARENAS = 4, UCL_HINT_SETS = 8, UCL_HEAPS = (UCL_KINDS - 1) * UCL_HINT_SETS };
 enum { UCL_CLASSES = 51, UCL_CACHE_LINE = 128 };
@@ -14,10 +15,10 @@ enum { UCL_CLASSES = 51, UCL_CACHE_LINE = 128 };
 #define UCL_LARGEST_PAGED (32 * UCL_MIB)
 
 struct ucl_arena {
-    _Alignas(UCL_CACHE_LINE) pthread_mutex_t lock;
+    _Alignas(UCL_CACHE_LINE) struct ucl_latch lock;
     uint64_t live_bytes, live_count, pending_bytes; /* only their sums over the arenas have meaning */
     struct ucl_slot *pending, **pending_end;        /* in the order of their commands */
-    struct ucl_spans runs[UCL_HEAPS][UCL_CLASSES];
+    struct ucl_runs runs[UCL_HEAPS][UCL_CLASSES];
 };
 
 TAILQ_HEAD(ucl_blocks, ucl_block);

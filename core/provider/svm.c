@@ -11,7 +11,10 @@ static int32_t svm_open(struct ucl_supply *supply) {
     if (supply->kind == USMCL_KIND_HOST && !has_fine)
         return ucl_fail(USMCL_ERROR_UNSUPPORTED, "the device has no fine-grained SVM");
     supply->features = USMCL_FEATURE_STORABLE;
-    supply->list = CL_KERNEL_EXEC_INFO_SVM_PTRS;
+    /* Drivers spend time on each listed block at every launch. A CPU that shares the whole address
+     * space reaches them all anyway. */
+    if (device->info.type != USMCL_DEVICE_CPU || !(device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM))
+        supply->list = CL_KERNEL_EXEC_INFO_SVM_PTRS;
     /* On a GPU, fine-grained SVM may be host RAM for good, and shared memory has to reach the device. */
     if (supply->kind == USMCL_KIND_HOST ||
         (supply->kind == USMCL_KIND_SHARED && has_fine && device->info.type == USMCL_DEVICE_CPU))
