@@ -46,13 +46,15 @@ static void add_string(struct ucl_text *key, const char *string) {
 static bool begin_key(const struct ucl_program *program, const char *format, struct ucl_text *key) {
     const struct ucl_device *device = program->context->device;
     char folder[PATH_MAX];
-    if (!(device->quirks & UCL_QUIRK_NO_PROGRAM_CACHE) || program->is_object || !find_folder(folder))
+    if (!(device->quirks & (UCL_QUIRK_NO_PROGRAM_CACHE | UCL_QUIRK_SLOW_PROGRAM_CACHE)) ||
+        program->is_object || !find_folder(folder))
         return false;
     ucl_text_printf(key, "usmcl %d, %s\n%s\n%s\n%s\n%s\n", USMCL_VERSION, format, device->info.platform,
                     device->info.name, device->info.version, device->info.driver_version);
-    /* Intel's CPU runtime takes its target and its vectoriser's settings from these. */
+    /* Intel's CPU runtime and PoCL take their targets and their compilers' settings from these. */
     for (char **variable = environ; variable && *variable; variable++)
-        if (!strncmp(*variable, "CL_CONFIG_", strlen("CL_CONFIG_")))
+        if (!strncmp(*variable, "CL_CONFIG_", strlen("CL_CONFIG_")) ||
+            !strncmp(*variable, "POCL_", strlen("POCL_")))
             add_string(key, *variable);
     return true;
 }
@@ -173,10 +175,17 @@ static bool write_all(int file, const char *bytes, size_t size) {
     return true;
 }
 
+/* Where the driver's own cache is merely slow, a large program's binary costs more than it saves. */
+static bool pays(const struct ucl_program *program, const struct ucl_text *key) {
+    enum { FEW_KERNELS = 8, SMALL_KEY = 16 << 10 };
+    return program->context->device->quirks & UCL_QUIRK_NO_PROGRAM_CACHE ||
+           (program->catalog.count <= FEW_KERNELS && key->size <= SMALL_KEY);
+}
+
 void ucl_cache_store(struct ucl_program *program, const struct ucl_text *key) {
     char folder[PATH_MAX], path[PATH_MAX], draft[PATH_MAX];
     usmcl_part package;
-    if (!find_entry(key, folder, path) || ucl_program_save(program, &package) ||
+    if (!find_entry(key, folder, path) || !pays(program, key) || ucl_program_save(program, &package) ||
         key->size + package.size > LIMIT / 4 ||
         snprintf(draft, sizeof draft, "%s/new-XXXXXX" SUFFIX, folder) >= PATH_MAX)
         return;

@@ -15,6 +15,10 @@ static const struct {
     /* PoCL 3.1 and 7.1 compile a kernel again, in some 15 ms, for each new group size. */
     {"Portable Computing Language", 0, UCL_QUIRK_COMPILES_EACH_GROUP_SIZE},
 
+    /* PoCL preprocesses a source for 40 ms before it looks in its cache, but loads a binary in 2 ms. To
+     * give a binary, it compiles every kernel. */
+    {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_SLOW_PROGRAM_CACHE},
+
     /* These run kernels on the very bytes of a CL_MEM_USE_HOST_PTR buffer. */
     {"Intel(R) OpenCL", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
     {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},

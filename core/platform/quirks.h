@@ -19,6 +19,7 @@ enum ucl_quirk {
     UCL_QUIRK_FILLS_WRAP_AT_4_GIB = 1 << 10,
     UCL_QUIRK_SPARE_EVENTS = 1 << 11,
     UCL_QUIRK_GARBLED_ATTRIBUTES = 1 << 12,
+    UCL_QUIRK_SLOW_PROGRAM_CACHE = 1 << 13,
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device);

@@ -10,13 +10,7 @@
     "typedef int whole; kernel __attribute__((reqd_work_group_size(1, 1, 1))) void put(global whole "  \
     "*out) { *out = VALUE; }"
 
-static bool driver_caches(void) {
-    return strncmp(test_device().platform, "Intel", 5) != 0;
-}
-
 static void start(void) {
-    if (driver_caches())
-        test_skip("a driver with no cache of its own");
     enter_scratch();
     setenv("USMCL_CACHE", "cache/deep", 1);
 }
@@ -67,6 +61,14 @@ TEST(a_second_build_comes_from_the_cache_with_all_that_the_first_knew) {
     setenv("CL_CONFIG_UNHEARD_OF", "1", 1);
     gives(built(source, "-DVALUE=2"), 2, false);
     unsetenv("CL_CONFIG_UNHEARD_OF");
+}
+
+TEST(a_large_program_is_left_to_a_driver_that_has_a_cache) {
+    start();
+    const char *source = PUT "\n#define K(n) kernel void k##n(void) {}\n"
+                             "K(1) K(2) K(3) K(4) K(5) K(6) K(7) K(8)";
+    built(source, "-DVALUE=1");
+    ck_assert_uint_eq(entries(), !strncmp(test_device().platform, "Intel", 5));
 }
 
 TEST(included_files_are_part_of_the_key) {
@@ -142,7 +144,6 @@ TEST(the_entries_that_were_used_longest_ago_go_when_the_cache_is_full) {
 TEST(the_environment_places_the_cache_or_turns_it_off) {
     enter_scratch();
     char *here = getcwd(NULL, 0);
-    const size_t one = !driver_caches();
     setenv("HOME", here, 1);
     setenv("XDG_CACHE_HOME", here, 1);
     free(here);
@@ -151,8 +152,8 @@ TEST(the_environment_places_the_cache_or_turns_it_off) {
     ck_assert_uint_eq(count_files("usmcl") + count_files("0"), 0);
     unsetenv("USMCL_CACHE");
     built(PUT, "-DVALUE=1");
-    ck_assert_uint_eq(count_files("usmcl/*"), one);
+    ck_assert_uint_eq(count_files("usmcl/*"), 1);
     unsetenv("XDG_CACHE_HOME");
     built(PUT, "-DVALUE=1");
-    ck_assert_uint_eq(count_files(".cache/usmcl/*"), one);
+    ck_assert_uint_eq(count_files(".cache/usmcl/*"), 1);
 }
