@@ -13,11 +13,13 @@ mutable struct Hold
     const is_view::Bool
     @atomic live::Bool
 
-    function Hold(allocation::Allocation, is_view::Bool)
+    global function take_hold(allocation::Allocation, is_view::Bool)
         @atomic allocation.holds += 1
-        return finalizer(drop_quietly, new(allocation, is_view, true))
+        return new(allocation, is_view, true)
     end
 end
+
+Hold(allocation::Allocation, is_view::Bool) = finalizer(drop_quietly, take_hold(allocation, is_view))
 
 # True for the one call that ends the allocation's last hold.
 let_go(hold::Hold) = (@atomicswap hold.live = false) && (@atomic hold.allocation.holds -= 1) == 0
@@ -33,6 +35,15 @@ is_live(hold::Hold) = @atomic :monotonic hold.live
 check_live(hold::Hold) = is_live(hold) || refuse(Native.USMCL_ERROR_POINTER, "the array was freed")
 
 share(hold::Hold) = (check_live(hold); Hold(hold.allocation, true))
+
+# For an object with no field for a hold. This one must have no finalizer of its own, since the collector
+# finalizes whatever only other finalizers refer to.
+function share_with(object, hold::Hold)
+    check_live(hold)
+    shared = take_hold(hold.allocation, true)
+    finalizer(_ -> drop_quietly(shared), object)
+    return
+end
 
 function allocate(ctx::Context, bytes::Csize_t, kind::Symbol, alignment::UInt32, flags::UInt32)
     code = encode(KINDS, kind, "kind")

@@ -19,10 +19,9 @@ function Base.unsafe_wrap(::Union{Type{Array},Type{Array{T}},Type{Array{T,N}}},
     # An empty Array may share its Memory with all the others, and that is never collected.
     sizeof(a) == 0 && a.kind !== :device && return Array{T}(undef, size(a))
     host_access(a)
-    hold = share(a._hold)
     wrapped = unsafe_wrap(Array, a._pointer, size(a))
     # On the Memory, since `reshape` and `vec` make new Arrays that hold nothing else.
-    finalizer(_ -> drop_quietly(hold), parent(wrapped.ref))
+    GC.@preserve a share_with(parent(wrapped.ref), a._hold)
     return wrapped
 end
 

@@ -5,7 +5,7 @@ const own_prog = build(own, SOURCE)
 
 @testset "an array that is dropped or freed under a queued kernel is reused only after it" begin
     y, queue = zeros(own, Float32, 256), Queue(own)
-    dropped = Any[USMArray(own, fill(1f0, 256))]
+    dropped = in_task(() -> Any[USMArray(own, fill(1f0, 256))])
     freed = USMArray(own, fill(2f0, 256))
     addresses = in_task(() -> [pointer(dropped[1]), pointer(freed)])
     gated(own, queue) do _
