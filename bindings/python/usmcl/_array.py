@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from ctypes import byref
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,12 +14,15 @@ from ._elements import Element, converted
 from ._errors import error, wrong_type, wrong_value
 from ._exchange import Exchange, view
 from ._library import check, lib
-from ._queue import After, Event, Queue, enqueue
+from ._queue import After, Event, Queue, enqueue, keep_until_done
 from ._shapes import part, reshaped
 from ._values import ADVICE, KINDS
 
 if TYPE_CHECKING:
     from ._context import Context
+
+# Above this many bytes, the library's blocking copy may be faster than a queued one.
+_QUICK_COPY = 1 << 20
 
 
 class Array(Exchange):
@@ -133,8 +137,20 @@ class Array(Exchange):
         """Waits for the context's queues, and gives a NumPy copy."""
         _owner = self._hold()
         result = np.empty(self._shape, self.dtype)
-        self._context.finish()
-        check(lib.usmcl_copy(self._context._handle, result.ctypes.data, self._ptr, result.nbytes))
+        context = self._context
+        arguments = context._handle, result.ctypes.data, self._ptr, result.nbytes
+        if context._has_queues or result.nbytes > _QUICK_COPY:
+            context.finish()
+            check(lib.usmcl_copy(*arguments))
+            return result
+        # Behind the work on the only queue, the copy needs no wait of its own.
+        event = Event()
+        try:
+            check(lib.usmcl_copy_async(*arguments, None, byref(event._handle)))
+            context.finish()
+        except BaseException:
+            keep_until_done(event, result)
+            raise
         return result
 
     def set(self, data: Array | ArrayLike) -> None:

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 Shape: TypeAlias = int | Sequence[int]
 Flags: TypeAlias = str | Iterable[str] | None
 
+_new, _init = object.__new__, Array.__init__
 _alloc = untyped("usmcl_alloc")
 _free_quiet = untyped("usmcl_free_quiet")
 _KINDS = {word: c_uint32(value) for word, value in v.KINDS.values.items()}
@@ -63,7 +64,7 @@ class Context(Object):
     `device` is a `Device`, a type ("gpu", "cpu"), part of a platform's or a device's name, or "#N".
     Without it, $USMCL_DEVICE selects, or else the best device is taken."""
 
-    __slots__ = ("_device", "_free", "_warned")
+    __slots__ = ("_device", "_free", "_has_queues", "_warned")
 
     def __init__(self, device: str | Device | None = None) -> None:
         super().__init__()
@@ -87,6 +88,7 @@ class Context(Object):
 
     def _set_up(self) -> None:
         self._free = functools.partial(_free_quiet, self._handle)
+        self._has_queues = False  # other than the default one
         self._warned: set[bytes] = set()
         index = c_uint32()
         check(lib.usmcl_context_device(self._handle, byref(index)))
@@ -138,7 +140,7 @@ class Context(Object):
 
     def queue(self, *, timing: bool = False) -> Queue:
         """Makes another in-order queue. With `timing`, its events have `elapsed`."""
-        queue = Queue()
+        queue, self._has_queues = Queue(), True
         flags = c.USMCL_QUEUE_TIMING if timing else 0
         check(lib.usmcl_queue_create(self._handle, flags, byref(queue._handle)))
         return queue
@@ -152,7 +154,7 @@ class Context(Object):
 
     def adopt_queue(self, raw_queue: Any) -> Queue:
         """Wraps and retains an in-order cl_command_queue, given as an integer or a PyOpenCL object."""
-        queue = Queue()
+        queue, self._has_queues = Queue(), True
         handle = v.address(raw_queue, "raw_queue")
         check(lib.usmcl_queue_adopt(self._handle, handle, byref(queue._handle)))
         return queue
@@ -204,7 +206,9 @@ class Context(Object):
             check(status)
         if options is not None:
             self._show_warning()
-        return Array(self, owner, pointer.value, lengths, element, kind, True)  # type: ignore[arg-type]
+        array = _new(Array)  # a call of the class costs a tenth of this method
+        _init(array, self, owner, pointer.value, lengths, element, kind, True)  # type: ignore[arg-type]
+        return array
 
     def zeros(
         self,

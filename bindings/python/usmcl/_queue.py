@@ -173,6 +173,12 @@ def enqueue(
 _in_flight: collections.deque[Event] = immortal(collections.deque())
 
 
+def keep_until_done(event: Event, host_memory: object) -> None:
+    if event._handle:
+        event._host_memory = host_memory
+        _in_flight.append(event)
+
+
 @contextlib.contextmanager
 def using(host_memory: object) -> Iterator[Event]:
     """Gives an empty event. If a command fills it, `host_memory` stays alive until that ends."""
@@ -180,9 +186,8 @@ def using(host_memory: object) -> Iterator[Event]:
     try:
         yield event
     finally:
-        if host_memory and event._handle:
-            event._host_memory = host_memory
-            _in_flight.append(event)
+        if host_memory:
+            keep_until_done(event, host_memory)
     sweep()
 
 
