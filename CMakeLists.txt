@@ -24,12 +24,13 @@ if(USMCL_SANITIZE)
 endif()
 
 file(GLOB USMCL_SOURCES CONFIGURE_DEPENDS core/*/*.c abi/*.c)
-set(USMCL_NEEDS OpenCL::OpenCL Threads::Threads ${FFI_LIBRARY} ${CMAKE_DL_LIBS} m)
+# Paths and flags, not imported targets, so that the installed package has nothing to search for.
+set(USMCL_NEEDS ${OpenCL_LIBRARY} ${FFI_LIBRARY} -lpthread -ldl -lm)
 
 add_library(usmcl_objects OBJECT ${USMCL_SOURCES})
 set_target_properties(usmcl_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(usmcl_objects PUBLIC core abi/include)
-target_include_directories(usmcl_objects SYSTEM PUBLIC ${FFI_INCLUDE_DIR})
+target_include_directories(usmcl_objects SYSTEM PUBLIC ${OpenCL_INCLUDE_DIR} ${FFI_INCLUDE_DIR})
 target_compile_options(usmcl_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(usmcl_objects PUBLIC ${USMCL_NEEDS})
 
@@ -45,8 +46,17 @@ endforeach()
 # nodelete: threads and the process run our destructors at their end, so dlclose must not unmap them.
 set(USMCL_EXPORTS ${PROJECT_SOURCE_DIR}/abi/usmcl.map)
 target_link_options(usmcl PRIVATE LINKER:--version-script=${USMCL_EXPORTS} LINKER:-z,nodelete)
-set_target_properties(usmcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
-                                       LINK_DEPENDS ${USMCL_EXPORTS})
+# Once installed, it still finds a loader or a libffi outside the system's folders, such as conda's.
+set_target_properties(usmcl PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${USMCL_EXPORTS}
+                                       INSTALL_RPATH_USE_LINK_PATH ON)
+
+if(SKBUILD)
+  # A wheel cannot hold links, so the one file has the soname.
+  install(TARGETS usmcl LIBRARY DESTINATION usmcl NAMELINK_SKIP)
+else()
+  set_target_properties(usmcl PROPERTIES VERSION ${PROJECT_VERSION})
+  include(abi/install.cmake)
+endif()
 
 if(USMCL_TESTS)
   enable_testing()

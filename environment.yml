@@ -21,9 +21,10 @@ dependencies:
   - compiler-rt=19.1.7
   - python-clang=19.1.7
   - pytest=9.1.1
-  - hypothesis=6.170.1
   - ruff=0.16.9
   - mypy=1.20.0
   - pyopencl=2026.1.1
   - scikit-build-core=1.1.1
+  - mpi4py=4.1.2
+  - mpich=5.0.0
   - matplotlib-base=3.11.2

@@ -113,6 +113,17 @@ int32_t usmcl_device_describe(uint32_t device, usmcl_device_info *info);
  *  USMCL_ERROR_NOT_FOUND lists the devices. */
 int32_t usmcl_device_select(const char *selector, uint32_t *device);
 
+/** The forms of the report. */
+enum usmcl_report_format {
+    USMCL_REPORT_TEXT = 0, /**< Indented lines, for people. */
+    USMCL_REPORT_JSON = 1  /**< The same as a JSON object, for programs. */
+};
+
+/** Reports on the OpenCL loader, its drivers, and each device's providers and capabilities, in a
+ *  usmcl_report_format. A fault of the machine is no failure: the report ends with the problems and
+ *  their remedies. The text is valid until the thread's next report. */
+int32_t usmcl_report_get(uint32_t format, const char **text);
+
 /* ---- Contexts ---- */
 
 /** Opens the device that usmcl_device_select picks. */

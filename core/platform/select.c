@@ -11,7 +11,7 @@ static const char *const type_names[] = {"unknown", "cpu", "gpu", "accelerator",
 
 enum rule { BY_INDEX, BY_TYPE, BY_PLATFORM, BY_NAME };
 
-static const char *type_name(const struct ucl_device *device) {
+const char *ucl_device_type_name(const struct ucl_device *device) {
     return type_names[device->info.type <= USMCL_DEVICE_CUSTOM ? device->info.type : 0];
 }
 
@@ -28,7 +28,7 @@ static bool matches(const struct ucl_device *device, uint32_t index, enum rule r
     case BY_INDEX:
         return isdigit((unsigned char)selector[1]) && strtoull(selector + 1, &end, 10) == index &&
                !*end;
-    case BY_TYPE: return !strcasecmp(selector, type_name(device));
+    case BY_TYPE: return !strcasecmp(selector, ucl_device_type_name(device));
     case BY_PLATFORM: return platform_matches(device->info.platform, selector);
     default: return strcasestr(device->info.name, selector);
     }
@@ -56,8 +56,9 @@ static int32_t refuse(const struct ucl_device *devices, uint32_t count, const ch
                         "there is no OpenCL device; install your GPU's driver, or PoCL for the CPU");
     struct ucl_text list = {0};
     for (uint32_t i = 0; i < count; i++)
-        ucl_text_printf(&list, "%s #%u %s \"%s\" on \"%s\"", i ? "," : "", i, type_name(&devices[i]),
-                        devices[i].info.name, devices[i].info.platform);
+        ucl_text_printf(&list, "%s #%u %s \"%s\" on \"%s\"", i ? "," : "", i,
+                        ucl_device_type_name(&devices[i]), devices[i].info.name,
+                        devices[i].info.platform);
     ucl_draft_set("no device matches '%s'; there are:%s", selector, ucl_text_string(&list));
     free(list.data);
     return USMCL_ERROR_NOT_FOUND;

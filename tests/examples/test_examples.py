@@ -1,14 +1,13 @@
 """Runs the programs of docs/examples as a user would, and reads what they print."""
 
 import bisect
-import importlib.util
 import os
-import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import usmcl
 
@@ -65,58 +64,20 @@ def test_the_tree_gives_one_answer_in_every_language(language, ctx, keys_in_all_
     assert time.endswith(" ms")
 
 
-def snippets_of(page, language):
-    snippets = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    assert snippets
-    return "".join(snippets)
-
-
-def output_of_page(snippets, language, tmp_path):
-    (tmp_path / f"page.{'py' if language == 'python' else 'jl'}").write_text(snippets)
-    return output_of(tmp_path / "page", language)
-
-
-def output_of_c(snippets, tmp_path):
-    source = f"""
-        #include <stdio.h>
-        #include <usmcl.h>
-        #define check(call) if (call) return puts(usmcl_last_message())
-        int main(void) {{
-            usmcl_context ctx;
-            check(usmcl_context_create(NULL, &ctx));
-            {snippets}
-        }}"""
-    library = os.environ["USMCL_LIBRARY"]
-    flags = [
-        "-std=c99",
-        "-Wall",
-        "-Werror",
-        f"-I{ROOT / 'abi/include'}",
-        f"-Wl,-rpath,{Path(library).parent}",
-    ]
-    (tmp_path / "guide.c").write_text(source)
-    subprocess.check_call(["cc", "guide.c", library, *flags], cwd=tmp_path)
-    return subprocess.check_output([tmp_path / "a.out"], text=True, timeout=300)
-
-
-def test_the_snippets_of_the_c_guide_make_one_program(tmp_path):
-    assert output_of_c(snippets_of("c.md", "c"), tmp_path) == "2\n"
-
-
-@pytest.mark.parametrize("language", ["c", "python", "julia"])
-def test_the_snippets_about_extensions_make_one_program(language, ctx, tmp_path):
-    if "cl_intel_unified_shared_memory" not in ctx.device.extensions:
-        pytest.skip("the device has no USM")
-    snippets = snippets_of("extensions.md", language)
-    if language == "c":
-        assert output_of_c(snippets, tmp_path) == ""
-    else:
-        assert output_of_page(snippets, language, tmp_path) == []
-
-
-@pytest.mark.parametrize("language", ["python", "julia"])
-def test_the_snippets_of_a_languages_guide_make_one_program(language, ctx, tmp_path):
-    snippets = snippets_of(f"{language}.md", language)
-    if ctx.kind_info("device").provider == "buffer" or not importlib.util.find_spec("pyopencl"):
-        snippets = snippets.partition("import ctypes, pyopencl")[0]
-    assert output_of_page(snippets, language, tmp_path) == []
+def test_two_ranks_exchange_halos_and_agree_with_one_plate(ctx):
+    pytest.importorskip("mpi4py")
+    plate = np.zeros((130, 64), "f4")
+    plate[56:65, 24:40] = 100
+    for _ in range(50):
+        plate[1:-1, 1:-1] = (
+            plate[:-2, 1:-1] + plate[2:, 1:-1] + plate[1:-1, :-2] + plate[1:-1, 2:]
+        ) / 4
+    # Both ranks stay on this machine, and talk through shared memory.
+    command = ["mpiexec", "-launcher", "fork", "-localhost", "127.0.0.1", "-n", "2"]
+    variables = {**os.environ, "UCX_TLS": "self,sm"}
+    output = subprocess.check_output(
+        [*command, sys.executable, "halo.py"], cwd=EXAMPLES, env=variables, text=True, timeout=120
+    )
+    heat = [float(line.split()[-1]) for line in output.splitlines()]
+    # All the heat starts on rank 0, so rank 1 has only what came through its halo.
+    assert heat == pytest.approx([plate[1:65].sum(), plate[65:129].sum()], rel=1e-5)

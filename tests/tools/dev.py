@@ -176,7 +176,7 @@ def bundle(options: argparse.Namespace) -> bool:
     return True
 
 
-def parse() -> argparse.Namespace:
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev", description="Builds, tests and demonstrates usmcl.")
     parser.set_defaults(offline=False)
     commands = parser.add_subparsers(required=True, metavar="command")
@@ -204,12 +204,12 @@ def parse() -> argparse.Namespace:
         command.add_argument("patterns", nargs="*", help="parts of jobs' names, such as c:intel")
     testing.add_argument("--list", action="store_true", help="name the jobs, and run none")
     testing.add_argument("-v", "--verbose", action="store_true", help="show every job's output")
-    options, rest = parser.parse_known_args()
+    options, rest = parser.parse_known_args(arguments)
     options.rest = rest
-    return options if options.run is bench else parser.parse_args()
+    return options if options.run is bench else parser.parse_args(arguments)
 
 
 if __name__ == "__main__":
-    arguments = parse()
-    activate(arguments.offline)
-    sys.exit(not arguments.run(arguments))
+    chosen = parse(sys.argv[1:])
+    activate(chosen.offline)
+    sys.exit(not chosen.run(chosen))

@@ -120,6 +120,7 @@ def pytest_job(name: str, folder: str | Path, variables: Mapping[str, str], lack
 
 
 def language_jobs() -> Iterator[Job]:
+    yield pytest_job("install", "tests/install", {}, NOT_PINNED)
     variables = MAIN.variables
     if not NOT_PINNED:
         variables |= {"USMCL_TEST_BOTH": vendors_of("pocl intel"), "USMCL_TEST_LAYER": str(MAIN.layer)}
@@ -130,6 +131,8 @@ def language_jobs() -> Iterator[Job]:
         yield place(pytest_job("python", "tests/python", variables), name, MAIN)
     for name in EXAMPLES:
         yield place(pytest_job("examples", "tests/examples", variables), name, MAIN)
+    yield place(pytest_job("manual", "tests/manual", variables, NOT_PINNED), "pocl", MAIN)
+    yield place(pytest_job("report", "tests/report", variables, NOT_PINNED), "both", MAIN)
     yield place(pytest_job("bench", "tests/bench", variables), "pocl", MAIN)
     yield pytest_job("generator", "tests/generator", variables, NOT_PINNED)
     yield pytest_job("tools", "tests/tools", {})

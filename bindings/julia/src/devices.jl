@@ -56,6 +56,17 @@ function devices()
     return Device[read_device(index) for index in 0:Int(count)-1]
 end
 
+"""
+    USMCL.report(; format = :text) -> String
+
+Describe the loader, drivers and devices, and what is wrong with them, as `:text` or `:json`.
+"""
+function report(; format::Symbol = :text)
+    code = encode(REPORT_FORMATS, format, "format")
+    # The text belongs to the thread, so copy it before anything can yield.
+    return driver_call(() -> unsafe_string(result(Native.usmcl_report_get, Cstring(C_NULL), code)))
+end
+
 Base.:(==)(a::Device, b::Device) = a.index == b.index
 Base.hash(device::Device, seed::UInt) = hash(device.index, hash(Device, seed))
 

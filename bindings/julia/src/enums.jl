@@ -20,6 +20,7 @@ const FEATURES = enumeration("USMCL_FEATURE_")
 const FORMATS = enumeration("USMCL_FORMAT_")
 const KINDS = filter(member -> first(member) !== :unknown, enumeration("USMCL_KIND_"))
 const QUALIFIERS = enumeration("USMCL_QUALIFIER_")
+const REPORT_FORMATS = enumeration("USMCL_REPORT_")
 const SPACES = enumeration("USMCL_SPACE_")
 const TYPES = enumeration("USMCL_TYPE_")
 

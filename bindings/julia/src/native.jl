@@ -159,6 +159,21 @@ function usmcl_device_select(selector, device)
     @call libusmcl.usmcl_device_select(selector::Cstring, device::Ptr{UInt32})::Int32
 end
 
+# usmcl_report_format: The forms of the report.
+"Indented lines, for people."
+const USMCL_REPORT_TEXT = 0
+"The same as a JSON object, for programs."
+const USMCL_REPORT_JSON = 1
+
+"""
+Reports on the OpenCL loader, its drivers, and each device's providers and capabilities, in a
+usmcl_report_format. A fault of the machine is no failure: the report ends with the problems and
+their remedies. The text is valid until the thread's next report.
+"""
+function usmcl_report_get(format, text)
+    @call libusmcl.usmcl_report_get(format::UInt32, text::Ptr{Cstring})::Int32
+end
+
 "Opens the device that usmcl_device_select picks."
 function usmcl_context_create(selector, context)
     @call libusmcl.usmcl_context_create(selector::Cstring, context::Ptr{Ptr{Cvoid}})::Int32

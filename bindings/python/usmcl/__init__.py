@@ -4,7 +4,7 @@ from ._arguments import Local
 from ._array import Array
 from ._context import Context
 from ._errors import Error, HintWarning
-from ._info import Device, KernelInfo, KindInfo, ParameterInfo, PointerInfo, PoolInfo, devices
+from ._info import Device, KernelInfo, KindInfo, ParameterInfo, PointerInfo, PoolInfo, devices, report
 from ._kernel import Kernel
 from ._library import version as __version__
 from ._program import Program
@@ -28,4 +28,5 @@ __all__ = [
     "Queue",
     "__version__",
     "devices",
+    "report",
 ]

@@ -84,6 +84,13 @@ def devices() -> list[Device]:
     return [device(index) for index in range(count.value)]
 
 
+def report(*, format: str = "text") -> str:
+    """Describes the loader, drivers and devices, and what is wrong with them, as "text" or "json"."""
+    text = ctypes.c_char_p()
+    check(lib.usmcl_report_get(v.REPORT_FORMATS.value(format, "format"), byref(text)))
+    return v.decode(text.value)
+
+
 @dataclass(frozen=True)
 class KindInfo:
     """How a context provides one kind of memory."""

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
+from . import _command
 from . import _native as c
 from ._errors import error
 
@@ -30,10 +31,21 @@ def _locate() -> tuple[str, str]:
     return _SONAME, f"{_SONAME} from the system's library path"
 
 
+def _load_intels_loader() -> None:
+    """Makes the "cpu" extra work: the driver file in Intel's wheel names a path that does not exist.
+
+    The loader in that wheel takes a driver from a variable, on top of the system's."""
+    folder = os.path.join(sys.prefix, "lib")
+    if os.path.exists(driver := os.path.join(folder, "libintelocl.so")):
+        os.environ.setdefault("OCL_ICD_FILENAMES", driver)
+        ctypes.CDLL(os.path.join(folder, "libOpenCL.so.1"))
+
+
 def _load() -> tuple[ctypes.CDLL, c.Library]:
     path, origin = _locate()
     remedy = "Install usmcl with pip, or build it and set USMCL_LIBRARY to the path of libusmcl.so."
     try:
+        _load_intels_loader()
         # A CDLL releases the GIL for every call.
         cdll = ctypes.CDLL(path)
         found = cdll["usmcl_version"]()
@@ -46,7 +58,10 @@ def _load() -> tuple[ctypes.CDLL, c.Library]:
             remedy = "Install an OpenCL loader: ocl-icd (conda-forge) or ocl-icd-libopencl1 (Debian)."
     except AttributeError as failure:
         cause = f"it is not a whole usmcl library ({failure})"
-    raise error(c.USMCL_ERROR_NOT_FOUND, f"cannot load {origin}: {cause}. {remedy}", ImportError)
+    problem = f"cannot load {origin}: {cause}. {remedy}"
+    if _command.is_starting():
+        _command.exit_with(problem)
+    raise error(c.USMCL_ERROR_NOT_FOUND, problem, ImportError)
 
 
 _cdll, lib = _load()

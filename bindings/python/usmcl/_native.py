@@ -128,6 +128,12 @@ class usmcl_device_info(ctypes.Structure):
     )
 
 
+# usmcl_report_format: The forms of the report.
+USMCL_REPORT_TEXT = 0
+"""Indented lines, for people."""
+USMCL_REPORT_JSON = 1
+"""The same as a JSON object, for programs."""
+
 # usmcl_raw: The OpenCL objects behind handles.
 USMCL_RAW_PLATFORM = 1
 """The cl_platform_id of any handle."""
@@ -683,6 +689,10 @@ class Library:
     ("gpu", "cpu", "accelerator", "custom"), else part of a platform's name, else part of a
     device's; "#N" is device N. NULL or "" means $USMCL_DEVICE, else any device. With no match, the
     message of USMCL_ERROR_NOT_FOUND lists the devices."""
+    usmcl_report_get: Callable[[int, Pointer], int]
+    """(format, text): Reports on the OpenCL loader, its drivers, and each device's providers and
+    capabilities, in a usmcl_report_format. A fault of the machine is no failure: the report ends
+    with the problems and their remedies. The text is valid until the thread's next report."""
     usmcl_context_create: Callable[[bytes | None, Pointer], int]
     """(selector, context): Opens the device that usmcl_device_select picks."""
     usmcl_context_adopt: Callable[[Pointer, Pointer, Pointer], int]
@@ -875,6 +885,13 @@ class Library:
             ctypes.c_int32,
             ctypes.c_char_p,
             ctypes.POINTER(ctypes.c_uint32),
+        )
+        self.usmcl_report_get = _bind(
+            library,
+            "usmcl_report_get",
+            ctypes.c_int32,
+            ctypes.c_uint32,
+            ctypes.POINTER(ctypes.c_char_p),
         )
         self.usmcl_context_create = _bind(
             library,

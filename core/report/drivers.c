@@ -1,0 +1,173 @@
+/* The OpenCL loader and the driver files that it reads. A loader skips a broken driver without a
+ * word, so this retraces its steps. */
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#include "platform/quirks.h"
+#include "report/draft.h"
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SYSTEM_VENDORS "/etc/OpenCL/vendors"
+
+struct survey {
+    struct ucl_report *report;
+    char vendors[PATH_MAX + sizeof SYSTEM_VENDORS];
+    bool is_ocl_icd, is_conda;
+    unsigned loaded;
+};
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static bool is_driver_file(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && !strcmp(dot, ".icd");
+}
+
+/* conda-forge's ocl-icd reads its own prefix, and not the system's folder. */
+static void find_vendors(struct survey *survey, const char *loader) {
+    const char *chosen = setting("OCL_ICD_VENDORS"), *lib = strstr(loader, "/lib/libOpenCL");
+    int prefix = lib ? (int)(lib - loader) : 0;
+    if (!chosen && survey->is_ocl_icd)
+        chosen = setting("OPENCL_VENDOR_PATH");
+    (void)snprintf(survey->vendors, sizeof survey->vendors, "%.*s/conda-meta", prefix, loader);
+    survey->is_conda = !chosen && survey->is_ocl_icd && !access(survey->vendors, F_OK);
+    (void)snprintf(survey->vendors, sizeof survey->vendors, "%.*s%s", survey->is_conda ? prefix : 0,
+                   loader, chosen ? chosen : SYSTEM_VENDORS);
+}
+
+static void write_loader(struct survey *survey) {
+    enum { VERSION = 2, VENDOR = 4 }; /* from cl_loader_info, which older headers lack */
+    typedef cl_int query(cl_uint what, size_t size, void *value, size_t *needed);
+    query *ask = (query *)clGetExtensionFunctionAddress("clGetICDLoaderInfoOCLICD");
+    char vendor[128] = "", version[128] = "", path[PATH_MAX];
+    bool answered = ask && !ask(VENDOR, sizeof vendor, vendor, NULL) &&
+                    !ask(VERSION, sizeof version, version, NULL);
+    Dl_info loader;
+    bool found = dladdr((void *)clGetPlatformIDs, &loader) && realpath(loader.dli_fname, path);
+    survey->is_ocl_icd = answered && strstr(vendor, "OCL Icd");
+    find_vendors(survey, found ? path : "");
+
+    struct ucl_writer *out = &survey->report->out;
+    ucl_write_open(out, "loader", UCL_RECORD);
+    ucl_write_string(out, "library", found ? path : NULL);
+    ucl_write_string(out, "vendor", answered ? vendor : NULL);
+    ucl_write_string(out, "version", answered ? version : NULL);
+    ucl_write_string(out, "reads", survey->vendors);
+    ucl_write_close(out);
+}
+
+/* Gives what is wrong with a driver's library, or NULL. */
+static const char *fault_of(const char *library) {
+    struct ucl_signals signals;
+    ucl_signals_save(&signals);
+    /* Never closed: a driver's threads and exit handlers would outlive its code. */
+    void *handle = dlopen(library, RTLD_LAZY);
+    if (!handle)
+        ucl_draft_set("%s", dlerror());
+    ucl_signals_repair(&signals);
+    if (!handle)
+        return ucl_draft();
+    return dlsym(handle, "clGetExtensionFunctionAddress") ? NULL : "it is not an OpenCL driver";
+}
+
+static void write_driver(struct survey *survey, const char *source, const char *library) {
+    const char *fault = fault_of(library);
+    struct ucl_writer *out = &survey->report->out;
+    ucl_write_open(out, NULL, UCL_RECORD);
+    ucl_write_string(out, "library", library);
+    ucl_write_string(out, "named_by", source);
+    ucl_write_flag(out, "loads", !fault);
+    ucl_write_close(out);
+    survey->loaded += !fault;
+    if (fault)
+        UCL_PROBLEM(survey->report,
+                    "%s names %s, which cannot be used (%s). Install that driver again, or remove the "
+                    "entry.",
+                    source, library, fault);
+}
+
+static void read_driver_file(struct survey *survey, const char *path) {
+    char library[PATH_MAX] = "";
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        UCL_PROBLEM(survey->report, "%s cannot be read (%s). Install that driver again, or remove it.",
+                    path, strerror(errno));
+        return;
+    }
+    if (fgets(library, sizeof library, file))
+        library[strcspn(library, "\n")] = 0;
+    (void)fclose(file);
+    if (*library)
+        write_driver(survey, path, library);
+    else
+        UCL_PROBLEM(survey->report, "%s names no library. Install that driver again, or remove it.",
+                    path);
+}
+
+static void read_vendors(struct survey *survey) {
+    struct dirent **entries = NULL;
+    int count = scandir(survey->vendors, &entries, NULL, alphasort);
+    /* ocl-icd also takes one driver file, or one library, in the place of a folder. */
+    if (count < 0 && survey->is_ocl_icd && setting("OCL_ICD_VENDORS")) {
+        bool is_bare_name = !strchr(survey->vendors, '/') && access(survey->vendors, F_OK);
+        if (!is_driver_file(survey->vendors))
+            write_driver(survey, "OCL_ICD_VENDORS", survey->vendors);
+        else if (!is_bare_name) /* the loader looks that up in its own folder */
+            read_driver_file(survey, survey->vendors);
+    }
+    for (int i = 0; i < count; i++) {
+        char path[sizeof survey->vendors + sizeof entries[i]->d_name];
+        (void)snprintf(path, sizeof path, "%s/%s", survey->vendors, entries[i]->d_name);
+        if (is_driver_file(entries[i]->d_name))
+            read_driver_file(survey, path);
+        free(entries[i]);
+    }
+    free((void *)entries);
+}
+
+/* Only Khronos's loader reads this variable. */
+static void read_filenames(struct survey *survey) {
+    const char *list = survey->is_ocl_icd ? NULL : setting("OCL_ICD_FILENAMES");
+    while (list && *list) {
+        char library[PATH_MAX];
+        size_t length = strcspn(list, ":");
+        (void)snprintf(library, sizeof library, "%.*s", (int)length, list);
+        if (length)
+            write_driver(survey, "OCL_ICD_FILENAMES", library);
+        list += length + (list[length] == ':');
+    }
+}
+
+static void explain_no_device(const struct survey *survey) {
+    if (survey->loaded)
+        UCL_PROBLEM(survey->report,
+                    "The drivers that load find no device. Check that the GPU is there, that its "
+                    "kernel module is loaded, and that this user may open it in /dev.");
+    else
+        UCL_PROBLEM(survey->report, "The loader finds no working driver in %s.", survey->vendors);
+    if (survey->is_conda)
+        UCL_PROBLEM(survey->report, "This is conda's loader, which does not read " SYSTEM_VENDORS
+                                    ". To use the system's drivers, install ocl-icd-system.");
+    UCL_PROBLEM(survey->report,
+                "There is no OpenCL device. Install your GPU's driver, or a CPU driver: "
+                "pocl-opencl-icd (Debian, Ubuntu), or pocl-cpu or intel-opencl-rt (conda-forge).");
+}
+
+void ucl_report_drivers(struct ucl_report *report, bool has_devices) {
+    struct survey survey = {.report = report};
+    write_loader(&survey);
+    ucl_write_open(&report->out, "drivers", UCL_LIST);
+    read_filenames(&survey);
+    read_vendors(&survey);
+    ucl_write_close(&report->out);
+    if (!has_devices)
+        explain_no_device(&survey);
+}

@@ -1,0 +1,82 @@
+"""The routes by which pip gets the package, into an environment of the system's Python."""
+
+import json
+import sys
+import zipfile
+
+import pytest
+
+FIRST = "[1994. 1996. 1998.]\n[997. 998. 999.]\nshared 4000 True\n"
+# Only the wheel is optimised, which saves most of the time of the other builds.
+QUICKLY = {"SKBUILD_CMAKE_BUILD_TYPE": "Debug"}
+
+
+@pytest.fixture(scope="module")
+def environment(stranger):
+    stranger.run("python3 -m venv environment", stranger.home)
+    return stranger.home / "environment"
+
+
+@pytest.fixture
+def active(stranger, environment):
+    """The variables that activate the environment. It has no usmcl, before or after."""
+    variables = {"PATH": f"{environment}/bin:/usr/bin:/bin", "PIP_NO_COMPILE": "off"}
+    yield variables
+    stranger.run("pip uninstall -y usmcl", **variables)
+
+
+def check_installation(stranger, environment, active, project):
+    (package,) = environment.glob("lib/python*/site-packages/usmcl")
+    assert (package / "py.typed").exists()
+    assert stranger.run("python first.py", project, **active).startswith(FIRST)
+    loaded = """python -c 'import usmcl; print(open("/proc/self/maps").read())'"""
+    assert f"{package}/libusmcl.so.1" in stranger.run(loaded, project, **active)
+
+
+@pytest.mark.parametrize(
+    ("heading", "variables"),
+    [
+        ("pip, from a checkout", QUICKLY),
+        ("pip, from the repository", QUICKLY),
+        ("A wheel", {}),
+    ],
+)
+def test_pip_installs_it(stranger, environment, active, project, heading, variables):
+    stranger.follow(heading, **active, **variables)
+    check_installation(stranger, environment, active, project)
+
+
+@pytest.fixture
+def wheel(stranger, active):
+    """The wheel, with the source archive beside it."""
+    if not (stranger.checkout / "dist").exists():
+        stranger.follow("A wheel", then="pip uninstall -y usmcl", **active)
+    (path,) = stranger.checkout.glob("dist/*.whl")
+    return path
+
+
+def test_pip_installs_the_source_archive(stranger, environment, active, project, wheel):
+    stranger.follow("A source archive", **active, **QUICKLY)
+    check_installation(stranger, environment, active, project)
+
+
+def test_the_wheel_serves_another_python_and_holds_only_the_package(stranger, project, wheel):
+    assert "-py3-none-" in wheel.name
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name.split("/")[0].split("-")[0] for name in archive.namelist()} == {"usmcl"}
+    stranger.run(f"{sys.executable} -m pip install --no-deps --target . {wheel}", project)
+    assert stranger.run(f"{sys.executable} first.py", project).startswith(FIRST)
+
+
+def test_the_cpu_extra_is_a_driver_on_a_machine_with_none(stranger, active, project, wheel):
+    stranger.follow("With a CPU driver", **active)
+    (project / "none").mkdir()
+    bare = {**active, "OCL_ICD_VENDORS": project / "none"}
+    assert stranger.run("python first.py", project, **bare) == FIRST + "True\n"
+
+    text, brace, rest = stranger.follow("Check the machine", project, **active).partition("\n{\n")
+    report = json.loads(brace + rest)
+    assert text.endswith("problems: none") and report["problems"] == []
+    assert report["loader"]["library"].startswith(str(stranger.home))
+    platforms = {device["platform"] for device in report["devices"]}
+    assert platforms >= {"Intel(R) OpenCL", "Portable Computing Language"}
