@@ -64,7 +64,7 @@ static int32_t extension_describe(uint32_t number, uint32_t index, usmcl_extensi
                         device->info.name, device->info.extension_count);
     const struct ucl_extension *extension = &device->extensions[index];
     const usmcl_extension_info ours = {
-        .name = extension->name, .version = extension->version, .platform = extension->platform_only};
+        .name = extension->name, .version = extension->version, .platform_only = extension->platform_only};
     return UCL_WRITE(info, ours);
 }
 

@@ -99,7 +99,7 @@ static int32_t pool_set_limit(usmcl_context handle, uint64_t idle_limit) {
     return 0;
 }
 
-int32_t usmcl_pool_set_limit(usmcl_context context, uint64_t idle_limit) {
+int32_t usmcl_pool_set_idle_limit(usmcl_context context, uint64_t idle_limit) {
     UCL_ENTRY(pool_set_limit(context, idle_limit));
 }
 

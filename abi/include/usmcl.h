@@ -322,7 +322,7 @@ int32_t usmcl_pool_describe(usmcl_context context, usmcl_pool_info *info);
 /** Gives idle blocks back to the driver. */
 int32_t usmcl_pool_trim(usmcl_context context);
 /** Sets the cap on idle bytes. */
-int32_t usmcl_pool_set_limit(usmcl_context context, uint64_t idle_limit);
+int32_t usmcl_pool_set_idle_limit(usmcl_context context, uint64_t idle_limit);
 /** Sets the function that the pool calls to free unreachable memory; NULL removes it. */
 int32_t usmcl_pool_set_collector(usmcl_context context, usmcl_collector collector, void *data);
 
@@ -355,9 +355,7 @@ enum usmcl_arg_form {
     USMCL_ARG_BYTES = 6,      /**< size bytes at value.pointer, as they are: a struct by value. */
     USMCL_ARG_LOCAL = 7,      /**< size bytes of local memory. Kernels only. */
     USMCL_ARG_HANDLE = 8,     /**< The usmcl handle in value.pointer, as a raw one. Extensions only. */
-    USMCL_ARG_PROPERTIES = 9, /**< size bytes of uint64_t at value.pointer: a property list with no
-                                  terminator. Extensions only. */
-    USMCL_ARG_LIST = 10       /**< size bytes of usmcl_arg at value.pointer, converted into an array
+    USMCL_ARG_LIST = 9       /**< size bytes of usmcl_arg at value.pointer, converted into an array
                                   that the function reads. Extensions only. */
 };
 
@@ -525,7 +523,7 @@ typedef struct usmcl_extension_info {
     size_t struct_size; /**< sizeof this struct. */
     const char *name;   /**< Its name, which lasts as long as the process. */
     uint32_t version;   /**< OpenCL's packed cl_version, or 0 if the driver gives none. */
-    uint32_t platform;  /**< 1 if only the platform lists it. */
+    uint32_t platform_only; /**< 1 if only the platform lists it. */
 } usmcl_extension_info;
 
 /** Describes one of a device's extensions, numbered from 0. */
@@ -553,9 +551,10 @@ int32_t usmcl_function_parameter(const char *function, uint32_t index, usmcl_par
  *  unless the device advertises the extension, in a version that has the listed signature. */
 int32_t usmcl_function_address(usmcl_context context, const char *function, void **address);
 /** Checks the arguments and calls a function; its status, or errcode_ret, becomes this call's.
- *  USMCL_ARG_BYTES is a pointer whose extent is checked. `result` may be NULL, and gets form 0 if
- *  there is none. A query without its last three arguments gives its value as USMCL_ARG_BYTES,
- *  valid until the thread's next such query. Functions that free refuse the pool's memory. */
+ *  USMCL_ARG_BYTES is a pointer whose extent is checked, or a property list of uint64_t, which needs
+ *  no terminator. `result` may be NULL, and gets form 0 if there is none. A query without its last
+ *  three arguments gives its value as USMCL_ARG_BYTES, valid until the thread's next such query.
+ *  Functions that free refuse the pool's memory. */
 int32_t usmcl_function_call(usmcl_context context, const char *function, const usmcl_arg *args,
                             size_t count, usmcl_arg *result);
 

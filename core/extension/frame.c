@@ -15,7 +15,7 @@ static int32_t refuse(const char *wanted, const usmcl_arg *arg) {
         [USMCL_ARG_UINT] = "an integer",       [USMCL_ARG_FLOAT] = "a floating-point number",
         [USMCL_ARG_VECTOR] = "a vector",       [USMCL_ARG_BYTES] = "an array",
         [USMCL_ARG_LOCAL] = "local memory",    [USMCL_ARG_HANDLE] = "a usmcl object",
-        [USMCL_ARG_PROPERTIES] = "properties", [USMCL_ARG_LIST] = "a list",
+        [USMCL_ARG_LIST] = "a list",
     };
     if (!arg->form || arg->form >= sizeof forms / sizeof forms[0])
         return ucl_fail(USMCL_ERROR_VALUE, "%u is not a usmcl_arg_form", arg->form);
@@ -133,7 +133,7 @@ static int32_t convert_pointer(const struct ucl_frame *frame, const struct ucl_s
     if (arg->form == USMCL_ARG_LIST)
         return convert_list(frame, slot, arg, argument);
     UCL_TRY(is_integer(arg) ? 0 : check_elements(slot, arg));
-    if (slot->is_properties && (arg->form == USMCL_ARG_PROPERTIES || arg->form == USMCL_ARG_BYTES)) {
+    if (slot->is_properties && arg->form == USMCL_ARG_BYTES) {
         UCL_TRY(make_array(arg, sizeof(uint64_t), sizeof(uint64_t), argument));
         if (arg->size)
             memcpy(argument->array, arg->value.pointer, arg->size);

@@ -27,7 +27,7 @@ static void refused_as_a_context(void *handle, const char *cause) {
     REFUSED(usmcl_advise(handle, &byte, 1, USMCL_ADVICE_NONE, NULL, NULL));
     REFUSED(usmcl_pool_describe(handle, &SIZED(usmcl_pool_info)));
     REFUSED(usmcl_pool_trim(handle));
-    REFUSED(usmcl_pool_set_limit(handle, 0));
+    REFUSED(usmcl_pool_set_idle_limit(handle, 0));
     REFUSED(usmcl_pool_set_collector(handle, NULL, NULL));
 }
 

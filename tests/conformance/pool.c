@@ -64,7 +64,7 @@ TEST(many_small_allocations_share_blocks) {
 TEST_KINDS(idle_memory_stays_under_its_cap) {
     usmcl_context context = new_context();
     void *pointers[8];
-    SUCCEEDS(usmcl_pool_set_limit(context, 20 * MIB));
+    SUCCEEDS(usmcl_pool_set_idle_limit(context, 20 * MIB));
     for (size_t i = 0; i < LENGTH(pointers); i++)
         pointers[i] = allocate(context, kind, 6 * MIB);
     for (size_t i = 0; i < LENGTH(pointers); i++)
@@ -72,7 +72,7 @@ TEST_KINDS(idle_memory_stays_under_its_cap) {
     const usmcl_pool_info info = pool_of(context);
     ck_assert_uint_eq(info.idle_limit, 20 * MIB);
     ck_assert_uint_le(info.reserved_bytes, 20 * MIB);
-    SUCCEEDS(usmcl_pool_set_limit(context, 0));
+    SUCCEEDS(usmcl_pool_set_idle_limit(context, 0));
     ck_assert_uint_eq(pool_of(context).reserved_bytes, 0);
     still_works(context);
     release(context);

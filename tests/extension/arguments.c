@@ -64,7 +64,6 @@ TEST(a_property_list_is_terminated_in_each_form) {
     uint64_t longer[] = {1, UINT64_MAX, 3, 4, 5, 6};
     const size_t size = 4 * sizeof *longer;
     const usmcl_arg forms[] = {
-        {.form = USMCL_ARG_PROPERTIES, .size = size, .value.pointer = longer},
         {.form = USMCL_ARG_BYTES, .size = size, .value.pointer = longer},
         LIST(INT(1), INT(-1), UINT(3), AT(4)),
         PROPERTIES(1, UINT64_MAX, 3, 4, 0),

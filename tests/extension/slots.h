@@ -19,7 +19,7 @@
     ((usmcl_arg){.form = (shape), .size = sizeof(object), .value.pointer = &(object)})
 #define BYTES(object) SPAN(USMCL_ARG_BYTES, object)
 #define LIST(...) SPAN(USMCL_ARG_LIST, ((usmcl_arg[]){__VA_ARGS__}))
-#define PROPERTIES(...) SPAN(USMCL_ARG_PROPERTIES, ((uint64_t[]){__VA_ARGS__}))
+#define PROPERTIES(...) SPAN(USMCL_ARG_BYTES, ((uint64_t[]){__VA_ARGS__}))
 
 /* An array of arguments, and their count. */
 #define ARGS(...) (usmcl_arg[]){__VA_ARGS__}, LENGTH(((usmcl_arg[]){__VA_ARGS__}))

@@ -68,15 +68,11 @@ def test_the_wheel_serves_another_python_and_holds_only_the_package(stranger, pr
     assert stranger.run(f"{sys.executable} first.py", project).startswith(FIRST)
 
 
-def test_the_cpu_extra_is_a_driver_on_a_machine_with_none(stranger, active, project, wheel):
-    stranger.follow("With a CPU driver", **active)
-    (project / "none").mkdir()
-    bare = {**active, "OCL_ICD_VENDORS": project / "none"}
-    assert stranger.run("python first.py", project, **bare) == FIRST + "True\n"
-
-    text, brace, rest = stranger.follow("Check the machine", project, **active).partition("\n{\n")
+def test_the_report_knows_the_systems_loader_and_driver(stranger, active, project, wheel):
+    stranger.run(f"pip install {wheel}", **active)
+    output = stranger.follow("Check the machine", project, **active, OCL_ICD_VENDORS="")
+    text, brace, rest = output.partition("\n{\n")
     report = json.loads(brace + rest)
-    assert text.endswith("problems: none") and report["problems"] == []
-    assert report["loader"]["library"].startswith(str(stranger.home))
-    platforms = {device["platform"] for device in report["devices"]}
-    assert platforms >= {"Intel(R) OpenCL", "Portable Computing Language"}
+    assert "\n  reads: /etc/OpenCL/vendors\n" in text
+    assert report["loader"]["library"].startswith("/usr/lib/")
+    assert "Portable Computing Language" in [device["platform"] for device in report["devices"]]

@@ -155,10 +155,12 @@ def test_a_bad_variable_is_a_problem(variable):
 
 
 def test_a_kind_that_a_device_cannot_have_gives_the_reason(vendors):
-    (vendors / "oclgrind.icd").write_text(str(DRIVERS["oclgrind"].library))
-    (device,) = report(OCL_ICD_VENDORS=vendors, USMCL_PROVIDER="usm")["devices"]
-    assert device["kinds"]["shared"]["provider"] is None
-    assert "cl_intel_unified_shared_memory" in device["kinds"]["shared"]["reason"]
+    (vendors / "pocl.icd").write_text(str(DRIVERS["pocl"].library))
+    layer = {"OPENCL_LAYERS": os.environ["USMCL_TEST_LAYER"], "USMCL_STRICT": "device=nvidia"}
+    found = report(OCL_ICD_VENDORS=vendors, USMCL_PROVIDER="svm", **layer)
+    kinds = found["devices"][0]["kinds"]
+    assert (kinds["device"]["provider"], kinds["host"]["provider"]) == ("svm", None)
+    assert "USMCL_PROVIDER=svm" in kinds["host"]["reason"]
 
 
 def test_a_missing_loader_is_a_report_too(tmp_path):

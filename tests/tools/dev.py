@@ -147,6 +147,16 @@ def generate(options: argparse.Namespace) -> bool:
     return subprocess.call([sys.executable, "bindings-gen/generate.py"], cwd=ROOT) == 0
 
 
+def freeze(options: argparse.Namespace) -> bool:
+    """record the public names and the ABI, which later releases must keep"""
+    need_pinned()
+    must(MAIN.configure(werror=True), MAIN.compile("usmcl"))
+    folders = [ROOT / name for name in ("bindings/python", "bindings-gen", "tests/tools")]
+    variables = {**MAIN.variables, "PYTHONPATH": os.pathsep.join(map(str, folders))}
+    job = Job("freeze", [sys.executable, "tests/stability/surface.py"], variables, lacking("abidw"))
+    return run_jobs([place(job, "pocl", MAIN)], 1, verbose=True) and not job.lacks
+
+
 def mutants(options: argparse.Namespace) -> bool:
     """take each safety mechanism out in turn, and show that a test then fails"""
     need_pinned()
@@ -193,6 +203,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     benching = add(bench, helps=False)
     benching.add_argument("--driver", choices=CONFIGURATIONS)
     add(generate)
+    add(freeze)
     add(mutants).add_argument("names", nargs="*", help="the mutants to try; all by default")
     add(bundle)
     fuzzing = add(fuzz)

@@ -9,7 +9,7 @@ from jobs import ROOT, Job
 from machine import MAIN, NOT_PINNED
 
 TYPED = ["bindings/python/usmcl", "bindings-gen", "tests/tools/dev.py"]
-TYPED += ["tests/bench/run.py", "tests/bench/workers"]
+TYPED += ["tests/bench/run.py", "tests/bench/workers", "tests/stability/surface.py", "tests/tools/pages.py"]
 
 
 def handwritten_c() -> list[str]:
@@ -46,7 +46,7 @@ def lint_jobs() -> list[Job]:
             for path in TYPED
         },
     }
-    variables = {"MYPYPATH": "bindings/python"}
+    variables = {"MYPYPATH": "bindings/python:bindings-gen:tests/tools"}
     return [
         *tidy_jobs(),
         *(Job(f"lint:{name}", line, variables, NOT_PINNED) for name, line in commands.items()),

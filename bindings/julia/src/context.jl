@@ -14,12 +14,14 @@ Its properties are `device`, `default_queue`, `ext` (the extension functions), a
 """
 mutable struct Context <: Object
     const _handle::Ptr{Cvoid}
+    const _device::Device
     const _warned::Base.Lockable{Set{String},ReentrantLock}
     @atomic _survivors::Int # live bytes after the last full collection
 
     global function open_context(call, arguments...)
         handle = driver_result(call, C_NULL, arguments...)
-        return attach_collector(managed(new(handle, Base.Lockable(Set{String}()), 0)))
+        device = read_device(result(Native.usmcl_context_device, UInt32(0), handle))
+        return attach_collector(managed(new(handle, device, Base.Lockable(Set{String}()), 0)))
     end
 end
 
@@ -32,7 +34,7 @@ raw_type(::Context) = Native.USMCL_RAW_CONTEXT
 release(ctx::Context) = check(Native.usmcl_context_release(Own(ctx)))
 
 Base.@constprop :aggressive function Base.getproperty(ctx::Context, name::Symbol)
-    name === :device && return read_device(result(Native.usmcl_context_device, UInt32(0), Own(ctx)))
+    name === :device && return getfield(ctx, :_device)
     name === :default_queue && return open_queue(Native.usmcl_queue_default, ctx)
     name === :ext && return Extensions(ctx)
     name === :handle && return raw_handle(ctx)
@@ -60,7 +62,7 @@ const PointerInfo = @NamedTuple begin
     kind::Symbol
     base::Ptr{Cvoid}
     size::Int
-    device::Union{Int,Nothing}
+    device::Union{Device,Nothing}
     flags::Set{Symbol}
 end
 
@@ -68,13 +70,15 @@ end
     pointer_info(ctx, pointer) -> (; kind, base, size, device, flags)
 
 Describe the allocation around any pointer. `kind` is `:host`, `:device`, `:shared`, or `:unknown` for
-NULL, freed and foreign pointers. `device` is a device's index, or `nothing` for host memory.
+NULL, freed and foreign pointers. `device` is a [`Device`](@ref), or `nothing` for host memory.
 """
 pointer_info(ctx::Context, pointer::Ptr) = pointer_info(ctx, Ptr{Cvoid}(pointer))
 function pointer_info(ctx::Context, pointer::Ptr{Cvoid})
     info = result(Native.usmcl_pointer_query, Native.usmcl_pointer_info(), Own(ctx), pointer)
-    return PointerInfo((decode(KINDS, info.kind), info.base, info.size,
-                        info.device < 0 ? nothing : info.device, decode_set(ALLOC_FLAGS, info.flags)))
+    own = ctx.device
+    device = info.device < 0 ? nothing : info.device == own.index ? own : read_device(info.device)
+    return PointerInfo((decode(KINDS, info.kind), info.base, info.size, device,
+                        decode_set(ALLOC_FLAGS, info.flags)))
 end
 
 """
@@ -116,4 +120,4 @@ trim(ctx::Context) = check(Native.usmcl_pool_trim(Own(ctx)))
 Cap the idle memory that the pool keeps for reuse.
 """
 set_idle_limit(ctx::Context, bytes::Integer) =
-    check(Native.usmcl_pool_set_limit(Own(ctx), natural(UInt64, bytes, "the idle limit")))
+    check(Native.usmcl_pool_set_idle_limit(Own(ctx), natural(UInt64, bytes, "the idle limit")))

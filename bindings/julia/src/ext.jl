@@ -12,7 +12,7 @@ struct Extensions
     context::Context
 end
 
-"An extension function that a context's device has. Its `address` is for `ccall`."
+"An extension function that a context's device has. It has an `extension`, and an `address` for `ccall`."
 struct ExtensionFunction <: Function
     context::Context
     text::String
@@ -50,6 +50,10 @@ end
 Base.hasproperty(ext::Extensions, name::Symbol) =
     haskey(Khronos.CONSTANTS, name) ||
     Native.usmcl_function_address(Own(getfield(ext, :context)), name, Ref(C_NULL)) == Native.USMCL_SUCCESS
+
+Base.propertynames(::ExtensionFunction) = (:address, :extension)
+Base.getproperty(f::ExtensionFunction, name::Symbol) =
+    name === :extension ? unsafe_string(f.info.extension) : getfield(f, name)
 
 Base.show(io::IO, ext::Extensions) = print(io, getfield(ext, :context), ".ext")
 Base.show(io::IO, f::ExtensionFunction) = print(io, unsafe_string(f.info.prototype))

@@ -170,14 +170,16 @@ end
 
 A kernel's `name`, `attributes`, `max_group_size`, `preferred_multiple`, `required_group`, `local_memory`,
 `private_memory`, `parameter_count`, `reference_count`, `has_signature` and `rounds_range`.
+`required_group` is `nothing` unless the kernel has a `reqd_work_group_size`.
 """
 function kernel_info(kernel::Kernel)
     GC.@preserve kernel begin
         info = driver_result(Native.usmcl_kernel_describe, Native.usmcl_kernel_info(), Own(kernel))
         counts = (; info.max_group_size, info.preferred_multiple, info.local_memory, info.private_memory,
                   info.parameter_count, info.reference_count)
+        required_group = all(iszero, info.required_group) ? nothing : map(Int, info.required_group)
         return (; kernel.name, attributes = unsafe_string(info.attributes), map(Int, counts)...,
-                required_group = map(Int, info.required_group), has_signature = info.has_signature != 0,
+                required_group, has_signature = info.has_signature != 0,
                 rounds_range = info.rounds_range != 0)
     end
 end

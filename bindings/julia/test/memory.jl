@@ -30,7 +30,7 @@ end
 
 @testset "write-combined device memory describes itself from its first and last byte" begin
     a = USMArray{UInt8}(ctx, undef, 1000; flags = :write_combined)
-    expected = (kind = :device, base = Ptr{Cvoid}(pointer(a)), size = 1000, device = ctx.device.index,
+    expected = (kind = :device, base = Ptr{Cvoid}(pointer(a)), size = 1000, device = ctx.device,
                 flags = Set([:write_combined]))
     GC.@preserve a begin
         @test pointer_info(ctx, pointer(a)) == expected
@@ -56,7 +56,7 @@ end
         a = USMArray{UInt8}(ctx, undef, 10; kind, flags)
         info = GC.@preserve a pointer_info(ctx, pointer(a))
         @test (info.kind, info.flags) == (kind, Set(flags))
-        @test info.device == (kind === :host ? nothing : ctx.device.index)
+        @test info.device == (kind === :host ? nothing : ctx.device)
     end
 end
 

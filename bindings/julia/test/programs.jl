@@ -62,6 +62,7 @@ end
     @refused prog["a.dotted.name"] "NOT_FOUND" "a.dotted.name"
     info = USMCL.kernel_info(prog.fours)
     @test (info.name, info.parameter_count, info.required_group) == ("fours", 1, (4, 1, 1))
+    @test USMCL.kernel_info(prog.triad).required_group === nothing
     @test info.max_group_size >= 4 && info.preferred_multiple >= 1 && info.reference_count >= 1
     @test !info.rounds_range && USMCL.kernel_info(prog.triad).rounds_range
     @test prog.saxpy.parameters[2] == (name = "x", type_name = "float*", type = :float32, lanes = 1,

@@ -311,7 +311,7 @@ class Context(Object):
 
     def set_idle_limit(self, nbytes: int) -> None:
         """Caps the idle memory that the pool keeps for reuse."""
-        check(lib.usmcl_pool_set_limit(self._handle, v.natural(nbytes, "nbytes")))
+        check(lib.usmcl_pool_set_idle_limit(self._handle, v.natural(nbytes, "nbytes")))
 
     def _show_warning(self) -> None:
         """Shows the warning that a hint left on this thread, unless this context has shown it."""

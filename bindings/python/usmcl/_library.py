@@ -31,21 +31,10 @@ def _locate() -> tuple[str, str]:
     return _SONAME, f"{_SONAME} from the system's library path"
 
 
-def _load_intels_loader() -> None:
-    """Makes the "cpu" extra work: the driver file in Intel's wheel names a path that does not exist.
-
-    The loader in that wheel takes a driver from a variable, on top of the system's."""
-    folder = os.path.join(sys.prefix, "lib")
-    if os.path.exists(driver := os.path.join(folder, "libintelocl.so")):
-        os.environ.setdefault("OCL_ICD_FILENAMES", driver)
-        ctypes.CDLL(os.path.join(folder, "libOpenCL.so.1"))
-
-
 def _load() -> tuple[ctypes.CDLL, c.Library]:
     path, origin = _locate()
     remedy = "Install usmcl with pip, or build it and set USMCL_LIBRARY to the path of libusmcl.so."
     try:
-        _load_intels_loader()
         # A CDLL releases the GIL for every call.
         cdll = ctypes.CDLL(path)
         found = cdll["usmcl_version"]()

@@ -1,0 +1,76 @@
+# Prints the facts of the package's public surface; surface.py says what a fact is.
+
+module Surface
+
+Base.Experimental.@compiler_options compile = min optimize = 0 infer = false
+
+using USMCL
+
+# A method that gathers its keywords passes them all to this one.
+const RECEIVERS = Dict(
+    Symbol("order...") => only(methods(USMCL.ordered)),
+    Symbol("range...") => only(methods(USMCL.enqueue)),
+    Symbol("options...") => which(USMArray{Int32}, (Context, UndefInitializer, Tuple{Int})))
+const REACHED = [:Extensions, :ExtensionFunction, :Object]
+
+keywords(method::Method)::Vector{Symbol} =
+    reduce(vcat, [haskey(RECEIVERS, name) ? keywords(RECEIVERS[name]) : [name]
+                  for name in Base.kwarg_decl(method)]; init = Symbol[])
+
+is_public(name::Symbol)::Bool = Base.ispublic(USMCL, name) || name in REACHED
+
+function signature(method::Method)::String
+    text = sprint(Base.show_tuple_as_call, method.name, method.sig; context = :module => Core)
+    return replace(text, "Base." => "", "Core." => "")
+end
+
+# Methods of the package's public functions and types, and those that it adds to Base for them.
+function is_public(method::Method)::Bool
+    method.module === USMCL && !startswith(string(method.name), '#') || return false
+    # The table also holds methods that were deleted or replaced.
+    found = Base._which(method.sig; raise = false)
+    found !== nothing && found.method === method || return false
+    owner = Base.unwrap_unionall(fieldtype(method.sig, 1))
+    owner === typeof(Core.kwcall) && return false
+    owner <: Function && parentmodule(owner) === USMCL && !is_public(method.name) && return false
+    named = [Symbol(found[1]) for found in eachmatch(r"USMCL\.(\w+)", string(method.sig))]
+    return all(is_public, named) && !is_filling_fields(method, owner)
+end
+
+# A constructor that takes a struct's fields is the package's own business.
+function is_filling_fields(method::Method, owner::Type)::Bool
+    owner <: Type || return false
+    return method.name in (:Device, :Error, :Extensions, :ExtensionFunction) ||
+           occursin("Hold", string(method.sig)) || fieldtype(method.sig, method.nargs) === Any &&
+           method.name === :USMArray
+end
+
+function method_facts()::Vector{String}
+    facts = String[]
+    Base.visit(Core.methodtable) do method
+        is_public(method) || return
+        call = replace(signature(method), "USMCL." => "")
+        push!(facts, call, ("$call takes $keyword" for keyword in keywords(method))...)
+    end
+    return facts
+end
+
+function property_facts()::Vector{String}
+    ctx = Context()
+    program = build(ctx, "kernel void k(int n) {}")
+    a = USMArray{Int32}(ctx, undef, 1)
+    values = ["Context" => ctx, "Device" => ctx.device, "USMArray" => a, "Kernel" => program.k,
+              "Program" => build(ctx, ""), "Queue" => ctx.default_queue, "Event" => mark(ctx),
+              "Error" => USMCL.Error(1, ""), "pointer_info" => pointer_info(ctx, pointer(a)),
+              "kind_info" => USMCL.kind_info(ctx, :device), "stats" => USMCL.stats(ctx),
+              "kernel_info" => USMCL.kernel_info(program.k), "parameters" => program.k.parameters[1],
+              "ExtensionFunction" => ctx.ext.clMemFreeINTEL]
+    return ["$name.$property" for (name, value) in values for property in propertynames(value)]
+end
+
+name_facts()::Vector{String} =
+    [(Base.isexported(USMCL, name) ? "export " : "public ") * string(name) for name in names(USMCL)]
+
+foreach(println, [name_facts(); sort(property_facts()); sort(unique(method_facts()))])
+
+end
