@@ -63,8 +63,9 @@ static int32_t extension_describe(uint32_t number, uint32_t index, usmcl_extensi
         return ucl_fail(USMCL_ERROR_VALUE, "there is no extension %u: %s has %u", index,
                         device->info.name, device->info.extension_count);
     const struct ucl_extension *extension = &device->extensions[index];
-    const usmcl_extension_info ours = {
-        .name = extension->name, .version = extension->version, .platform_only = extension->platform_only};
+    const usmcl_extension_info ours = {.name = extension->name,
+                                       .version = extension->version,
+                                       .platform_only = extension->platform_only};
     return UCL_WRITE(info, ours);
 }
 

@@ -347,15 +347,15 @@ enum usmcl_type {
 
 /** The forms of an argument. */
 enum usmcl_arg_form {
-    USMCL_ARG_POINTER = 1,    /**< value.pointer, or NULL; type and size describe one element. */
-    USMCL_ARG_INT = 2,        /**< value.integer, converted to the parameter's type if it fits. */
-    USMCL_ARG_UINT = 3,       /**< value.natural, likewise. */
-    USMCL_ARG_FLOAT = 4,      /**< value.real, likewise. */
-    USMCL_ARG_VECTOR = 5,     /**< size bytes of numbers of `type` at value.pointer, each converted. */
-    USMCL_ARG_BYTES = 6,      /**< size bytes at value.pointer, as they are: a struct by value. */
-    USMCL_ARG_LOCAL = 7,      /**< size bytes of local memory. Kernels only. */
-    USMCL_ARG_HANDLE = 8,     /**< The usmcl handle in value.pointer, as a raw one. Extensions only. */
-    USMCL_ARG_LIST = 9       /**< size bytes of usmcl_arg at value.pointer, converted into an array
+    USMCL_ARG_POINTER = 1, /**< value.pointer, or NULL; type and size describe one element. */
+    USMCL_ARG_INT = 2,     /**< value.integer, converted to the parameter's type if it fits. */
+    USMCL_ARG_UINT = 3,    /**< value.natural, likewise. */
+    USMCL_ARG_FLOAT = 4,   /**< value.real, likewise. */
+    USMCL_ARG_VECTOR = 5,  /**< size bytes of numbers of `type` at value.pointer, each converted. */
+    USMCL_ARG_BYTES = 6,   /**< size bytes at value.pointer, as they are: a struct by value. */
+    USMCL_ARG_LOCAL = 7,   /**< size bytes of local memory. Kernels only. */
+    USMCL_ARG_HANDLE = 8,  /**< The usmcl handle in value.pointer, as a raw one. Extensions only. */
+    USMCL_ARG_LIST = 9     /**< size bytes of usmcl_arg at value.pointer, converted into an array
                                   that the function reads. Extensions only. */
 };
 
@@ -520,9 +520,9 @@ int32_t usmcl_kernel_release(usmcl_kernel kernel);
 
 /** An extension that a device, or its platform, advertises. */
 typedef struct usmcl_extension_info {
-    size_t struct_size; /**< sizeof this struct. */
-    const char *name;   /**< Its name, which lasts as long as the process. */
-    uint32_t version;   /**< OpenCL's packed cl_version, or 0 if the driver gives none. */
+    size_t struct_size;     /**< sizeof this struct. */
+    const char *name;       /**< Its name, which lasts as long as the process. */
+    uint32_t version;       /**< OpenCL's packed cl_version, or 0 if the driver gives none. */
     uint32_t platform_only; /**< 1 if only the platform lists it. */
 } usmcl_extension_info;
 

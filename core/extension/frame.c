@@ -11,10 +11,10 @@ enum { LOWEST_ADDRESS = 4096 };
 
 static int32_t refuse(const char *wanted, const usmcl_arg *arg) {
     static const char *const forms[] = {
-        [USMCL_ARG_POINTER] = "a pointer",     [USMCL_ARG_INT] = "an integer",
-        [USMCL_ARG_UINT] = "an integer",       [USMCL_ARG_FLOAT] = "a floating-point number",
-        [USMCL_ARG_VECTOR] = "a vector",       [USMCL_ARG_BYTES] = "an array",
-        [USMCL_ARG_LOCAL] = "local memory",    [USMCL_ARG_HANDLE] = "a usmcl object",
+        [USMCL_ARG_POINTER] = "a pointer",  [USMCL_ARG_INT] = "an integer",
+        [USMCL_ARG_UINT] = "an integer",    [USMCL_ARG_FLOAT] = "a floating-point number",
+        [USMCL_ARG_VECTOR] = "a vector",    [USMCL_ARG_BYTES] = "an array",
+        [USMCL_ARG_LOCAL] = "local memory", [USMCL_ARG_HANDLE] = "a usmcl object",
         [USMCL_ARG_LIST] = "a list",
     };
     if (!arg->form || arg->form >= sizeof forms / sizeof forms[0])

@@ -2,6 +2,7 @@
 #ifndef UCL_PROVIDER_PROBE_H
 #define UCL_PROVIDER_PROBE_H
 
+#include "provider/device_address.h"
 #include "provider/provider.h"
 #include <pthread.h>
 

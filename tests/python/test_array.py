@@ -111,6 +111,15 @@ def test_set_refuses_data_that_it_would_change(ctx, data, built_in, words):
     assert x.get().tolist() == [8, 9]
 
 
+def test_assigning_to_a_part_sets_it(ctx):
+    x = ctx.zeros((2, 3), "i4")
+    x[1, 1:] = [5, 6]
+    x[0] = x[1]
+    assert x.get().tolist() == [[0, 5, 6], [0, 5, 6]]
+    with fails(ValueError, "fill"):
+        x[:] = 1
+
+
 def test_fill_refuses_a_value_that_it_would_change(ctx):
     x = ctx.empty(2, "u4")
     with fails(ValueError, "-1"):

@@ -2,11 +2,12 @@
 
 import gc
 import sys
+import threading
 import types
 
 import numpy as np
 import pytest
-from support import fails
+from support import Gate, fails
 
 
 def by_buffer(x):
@@ -32,6 +33,14 @@ def test_a_view_waits_and_makes_no_copy(ctx, prog, visible, route):
         view[1] = 7
         prog.add(x, 1, size=6)
         assert x.get().tolist() == [[6, 6], [6, 6], [8, 8]]
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_view_waits_for_work_that_is_held_back(fresh, visible, route, background):
+    x, gate = fresh.zeros(2, kind=visible), Gate(fresh, fresh.queue())
+    x.fill_async(1, queue=gate.queue)
+    threading.Timer(0.03, gate.open).start()
+    assert route(x).tolist() == [1, 1]
 
 
 @pytest.mark.parametrize("route", ROUTES)

@@ -127,13 +127,14 @@ def shared(ctx, request):
 
 
 @pytest.mark.filterwarnings("ignore:Non-empty compiler output")
-def test_pyopencl_runs_its_kernel_on_our_memory_between_our_commands(shared):
+@pytest.mark.parametrize("where", ["device", "host"])
+def test_pyopencl_runs_its_kernel_on_our_memory_between_our_commands(shared, where):
     pyopencl, their_queue, ctx, queue = shared
-    if ctx.kind_info("device").provider == "buffer":
-        pytest.skip("device memory has no SVM or USM pointer on this device")
+    if ctx.kind_info(where).provider == "buffer":
+        pytest.skip(f"{where} memory has no SVM or USM pointer on this device")
     assert their_queue.context.int_ptr == ctx.handle
     their_add = pyopencl.Program(their_queue.context, SOURCE).build(cache_dir=False).add
-    y = ctx.empty(8, "i4")
+    y = ctx.empty(8, "i4", kind=where)
     y.fill_async(1, queue=queue)
     their_y = pyopencl.SVM((ctypes.c_char * y.nbytes).from_address(y.ptr))
     their_add(their_queue, (8,), None, their_y, np.int32(2))

@@ -11,18 +11,17 @@ const RECEIVERS = Dict(
     Symbol("order...") => only(methods(USMCL.ordered)),
     Symbol("range...") => only(methods(USMCL.enqueue)),
     Symbol("options...") => which(USMArray{Int32}, (Context, UndefInitializer, Tuple{Int})))
+# Users meet these types without naming them, and never construct the ones after.
 const REACHED = [:Extensions, :ExtensionFunction, :Object]
+const MADE = [:Device, :Error, :Extensions, :ExtensionFunction]
 
 keywords(method::Method)::Vector{Symbol} =
     reduce(vcat, [haskey(RECEIVERS, name) ? keywords(RECEIVERS[name]) : [name]
-                  for name in Base.kwarg_decl(method)]; init = Symbol[])
+                  for name in Base.kwarg_decl(method) if name !== :...]; init = Symbol[])
 
 is_public(name::Symbol)::Bool = Base.ispublic(USMCL, name) || name in REACHED
 
-function signature(method::Method)::String
-    text = sprint(Base.show_tuple_as_call, method.name, method.sig; context = :module => Core)
-    return replace(text, "Base." => "", "Core." => "")
-end
+signature(method::Method)::String = sprint(Base.show_tuple_as_call, method.name, method.sig)
 
 # Methods of the package's public functions and types, and those that it adds to Base for them.
 function is_public(method::Method)::Bool
@@ -30,19 +29,10 @@ function is_public(method::Method)::Bool
     # The table also holds methods that were deleted or replaced.
     found = Base._which(method.sig; raise = false)
     found !== nothing && found.method === method || return false
-    owner = Base.unwrap_unionall(fieldtype(method.sig, 1))
-    owner === typeof(Core.kwcall) && return false
-    owner <: Function && parentmodule(owner) === USMCL && !is_public(method.name) && return false
-    named = [Symbol(found[1]) for found in eachmatch(r"USMCL\.(\w+)", string(method.sig))]
-    return all(is_public, named) && !is_filling_fields(method, owner)
-end
-
-# A constructor that takes a struct's fields is the package's own business.
-function is_filling_fields(method::Method, owner::Type)::Bool
-    owner <: Type || return false
-    return method.name in (:Device, :Error, :Extensions, :ExtensionFunction) ||
-           occursin("Hold", string(method.sig)) || fieldtype(method.sig, method.nargs) === Any &&
-           method.name === :USMArray
+    named = [Symbol(found[1]) for found in eachmatch(r"USMCL\.([\w!]+)", string(method.sig))]
+    takes_fields = method.name in MADE && !startswith(signature(method), "(::") ||
+                   Base.method_argnames(method)[2:end] == collect(fieldnames(USMArray))
+    return all(is_public, named) && !takes_fields && !occursin("kwcall", string(method.sig))
 end
 
 function method_facts()::Vector{String}

@@ -22,6 +22,7 @@ from usmcl import _ext
 
 RECORDS = Path(__file__).with_name("records")
 ABI = RECORDS / "libusmcl.abi"
+JULIA_SCRIPT = Path(__file__).with_suffix(".jl")
 HEADER = ROOT / "abi/include/usmcl.h"
 LIBRARY = Path(os.environ["USMCL_LIBRARY"])
 
@@ -61,7 +62,9 @@ def c_facts(header: Path = HEADER) -> Iterator[str]:
 def call_facts(name: str, function: Callable[..., object]) -> Iterator[str]:
     """The shortest call, then each optional parameter, with its position if it has one."""
     required, optional = [], []
-    parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
+    parameters = [
+        each for each in inspect.signature(function).parameters.values() if each.name != "self"
+    ]
     for index, each in enumerate(parameters):
         text = str(each.replace(annotation=each.empty))
         if each.default is each.empty:
@@ -75,7 +78,11 @@ def call_facts(name: str, function: Callable[..., object]) -> Iterator[str]:
 def class_facts(cls: Any) -> Iterator[str]:
     name = cls.__name__
     yield f"class {name}"
-    yield from (f"{name} is a {base.__name__}" for base in cls.__mro__ if base.__module__ == "builtins" and base is not object)
+    yield from (
+        f"{name} is a {base.__name__}"
+        for base in cls.__mro__
+        if base.__module__ == "builtins" and base is not object
+    )
     if dataclasses.is_dataclass(cls):
         yield from (f"{name}.{field.name}: {field.type}" for field in dataclasses.fields(cls))
     is_description = name == "Device" or name.endswith("Info")
@@ -87,7 +94,11 @@ def class_facts(cls: Any) -> Iterator[str]:
         value = inspect.getattr_static(cls, member)
         is_method = inspect.isfunction(value) or isinstance(value, classmethod)
         if not member.startswith("_"):
-            yield from call_facts(f"{name}.{member}", getattr(cls, member)) if is_method else [f"{name}.{member}"]
+            yield from (
+                call_facts(f"{name}.{member}", getattr(cls, member))
+                if is_method
+                else [f"{name}.{member}"]
+            )
         elif member.endswith("__") and not dataclasses.is_dataclass(cls):
             if member == "__call__":
                 yield from call_facts(f"{name}.{member}", value)
@@ -108,7 +119,7 @@ def python_facts() -> Iterator[str]:
     yield from (f"Function.{name}" for name in vars(function) if not name.startswith("_"))
 
 
-def julia_facts(script: Path = RECORDS.with_name("surface.jl")) -> Iterator[str]:
+def julia_facts(script: Path = JULIA_SCRIPT) -> Iterator[str]:
     yield from subprocess.check_output(julia(script), cwd=ROOT, text=True).splitlines()
 
 
@@ -116,7 +127,9 @@ def variables() -> Iterator[str]:
     for pattern in "core/*/*.c", "bindings/python/usmcl/*.py", "bindings/julia/src/*.jl":
         text = "".join(path.read_text() for path in ROOT.glob(pattern))
         names = re.findall(r'(?:getenv\(|environ\.get\(|get\(ENV, )"(USMCL_\w+)"', text)
-        yield from (f"{name} in {os.path.dirname(pattern).removesuffix('/*')}" for name in sorted({*names}))
+        yield from (
+            f"{name} in {os.path.dirname(pattern).removesuffix('/*')}" for name in sorted({*names})
+        )
 
 
 FACTS: dict[str, Callable[[], Iterator[str]]] = {

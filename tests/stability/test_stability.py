@@ -32,7 +32,9 @@ def altered(tmp_path):
             assert re.search(old, text)
             (abi / name).write_text(re.sub(old, new, text, count=1))
         library = tmp_path / "libusmcl.so"
-        includes = [f"-I{folder}" for folder in (abi / "include", ROOT / "core", f"{sys.prefix}/include")]
+        includes = [
+            f"-I{folder}" for folder in (abi / "include", ROOT / "core", f"{sys.prefix}/include")
+        ]
         defines = ["-D_GNU_SOURCE", "-DCL_TARGET_OPENCL_VERSION=300"]
         linking = ["-shared", f"-Wl,--version-script={abi}/usmcl.map,-soname,libusmcl.so.1"]
         subprocess.check_call(
@@ -63,7 +65,9 @@ def test_a_new_function_constant_and_last_field_pass(altered):
 
 
 def test_a_removed_function_fails(altered):
-    verdicts = altered(("usmcl.map", "usmcl_pool_trim;", ""), (HEADER, r"int32_t usmcl_pool_trim.*", ""))
+    verdicts = altered(
+        ("usmcl.map", "usmcl_pool_trim;", ""), (HEADER, r"int32_t usmcl_pool_trim.*", "")
+    )
     assert [name for name, words in verdicts.items() if "usmcl_pool_trim" not in words] == []
 
 
@@ -120,6 +124,6 @@ def test_a_julia_function_may_only_gain_methods_and_keywords(tmp_path):
             report(; format = :text, brief = false) = ""
             link(ctx::Context, objects; flags = "") = nothing
         end
-        include("{surface.RECORDS.parent}/surface.jl")""")
+        include("{surface.JULIA_SCRIPT}")""")
     facts = surface.julia_facts(tmp_path / "changed.jl")
     assert surface.lost("julia", facts) == ["link(::Context, ::Any) takes options", "trim(::Context)"]

@@ -9,7 +9,12 @@ from jobs import ROOT, Job
 from machine import MAIN, NOT_PINNED
 
 TYPED = ["bindings/python/usmcl", "bindings-gen", "tests/tools/dev.py"]
-TYPED += ["tests/bench/run.py", "tests/bench/workers", "tests/stability/surface.py", "tests/tools/pages.py"]
+TYPED += [
+    "tests/bench/run.py",
+    "tests/bench/workers",
+    "tests/stability/surface.py",
+    "tests/tools/pages.py",
+]
 
 
 def handwritten_c() -> list[str]:

@@ -4,7 +4,8 @@
     USMArray(ctx, data; kind = :device, alignment = 0, flags = ())
     USMArray{T}(ctx, data; ...)
     USMArray{T}(ctx, undef, dims...; ...)
-    zeros(ctx, T, dims...; ...)
+    USMArray{T,N}(ctx, undef, dims...; ...)
+    zeros(ctx, T = Float64, dims...; ...)
 
 A column-major array of an isbits type in `:device`, `:host` or `:shared` memory. `alignment` is a power
 of two up to 2 MiB, and `flags` holds any of `:dedicated`, `:write_combined`, `:place_host` and
@@ -49,6 +50,11 @@ end
 USMArray{T}(ctx::Context, ::UndefInitializer, dims::Integer...; options...) where {T} =
     USMArray{T}(ctx, undef, dims; options...)
 
+USMArray{T,N}(ctx::Context, ::UndefInitializer, dims::NTuple{N,Integer}; options...) where {T,N} =
+    USMArray{T}(ctx, undef, dims; options...)
+USMArray{T,N}(ctx::Context, ::UndefInitializer, dims::Vararg{Integer,N}; options...) where {T,N} =
+    USMArray{T}(ctx, undef, dims; options...)
+
 USMArray{T}(ctx::Context, data::AbstractArray; options...) where {T} =
     copyto!(USMArray{T}(ctx, undef, size(data); options...), readable(T, data))
 
@@ -60,6 +66,9 @@ function Base.zeros(ctx::Context, ::Type{T}, dims::Union{Integer,Tuple}...; opti
     wait(ordered(Native.usmcl_fill_async, Own(ctx), a, Ref(0x00), 1, sizeof(a)))
     return a
 end
+
+Base.zeros(ctx::Context, dims::Union{Integer,Tuple}...; options...) =
+    zeros(ctx, Float64, dims...; options...)
 
 """
     unsafe_wrap(USMArray, ctx, pointer::Ptr{T}, dims) -> USMArray{T}
@@ -81,6 +90,8 @@ Free an array now, instead of when it is collected. It never waits, and is safe 
 array. Views of it stay valid, and keep the memory until they are collected.
 """
 free(a::USMArray) = free(a._hold)
+
+pointer_info(ctx::Context, a::USMArray) = pointer_info(ctx, pointer(a))
 
 Base.size(a::USMArray) = a._dims
 Base.elsize(::Type{<:USMArray{T}}) where {T} = Base.elsize(Array{T})

@@ -18,7 +18,7 @@ mutable struct Context <: Object
     const _warned::Base.Lockable{Set{String},ReentrantLock}
     @atomic _survivors::Int # live bytes after the last full collection
 
-    global function open_context(call, arguments...)
+    global function open_context(call::F, arguments::Vararg{Any,N}) where {F,N}
         handle = driver_result(call, C_NULL, arguments...)
         device = read_device(result(Native.usmcl_context_device, UInt32(0), handle))
         return attach_collector(managed(new(handle, device, Base.Lockable(Set{String}()), 0)))
@@ -69,8 +69,9 @@ end
 """
     pointer_info(ctx, pointer) -> (; kind, base, size, device, flags)
 
-Describe the allocation around any pointer. `kind` is `:host`, `:device`, `:shared`, or `:unknown` for
-NULL, freed and foreign pointers. `device` is a [`Device`](@ref), or `nothing` for host memory.
+Describe the allocation around a pointer or an array. `kind` is `:host`, `:device`, `:shared`, or
+`:unknown` for NULL, freed and foreign pointers. `device` is a [`Device`](@ref), or `nothing` for host
+memory.
 """
 pointer_info(ctx::Context, pointer::Ptr) = pointer_info(ctx, Ptr{Cvoid}(pointer))
 function pointer_info(ctx::Context, pointer::Ptr{Cvoid})

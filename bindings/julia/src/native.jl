@@ -590,8 +590,8 @@ function usmcl_pool_trim(context)
 end
 
 "Sets the cap on idle bytes."
-function usmcl_pool_set_limit(context, idle_limit)
-    @call libusmcl.usmcl_pool_set_limit(context::Ptr{Cvoid}, idle_limit::UInt64)::Int32
+function usmcl_pool_set_idle_limit(context, idle_limit)
+    @call libusmcl.usmcl_pool_set_idle_limit(context::Ptr{Cvoid}, idle_limit::UInt64)::Int32
 end
 
 "Sets the function that the pool calls to free unreachable memory; NULL removes it."
@@ -648,13 +648,11 @@ const USMCL_ARG_BYTES = 6
 const USMCL_ARG_LOCAL = 7
 "The usmcl handle in value.pointer, as a raw one. Extensions only."
 const USMCL_ARG_HANDLE = 8
-"size bytes of uint64_t at value.pointer: a property list with no terminator. Extensions only."
-const USMCL_ARG_PROPERTIES = 9
 """
 size bytes of usmcl_arg at value.pointer, converted into an array that the function reads.
 Extensions only.
 """
-const USMCL_ARG_LIST = 10
+const USMCL_ARG_LIST = 9
 
 "Eight bytes that hold a number or an address."
 struct usmcl_value
@@ -970,7 +968,7 @@ Base.@kwdef struct usmcl_extension_info
     "OpenCL's packed cl_version, or 0 if the driver gives none."
     version::UInt32 = 0
     "1 if only the platform lists it."
-    platform::UInt32 = 0
+    platform_only::UInt32 = 0
 end
 
 "Describes one of a device's extensions, numbered from 0."
@@ -1040,9 +1038,10 @@ end
 
 """
 Checks the arguments and calls a function; its status, or errcode_ret, becomes this call's.
-USMCL_ARG_BYTES is a pointer whose extent is checked. `result` may be NULL, and gets form 0 if there
-is none. A query without its last three arguments gives its value as USMCL_ARG_BYTES, valid until
-the thread's next such query. Functions that free refuse the pool's memory.
+USMCL_ARG_BYTES is a pointer whose extent is checked, or a property list of uint64_t, which needs no
+terminator. `result` may be NULL, and gets form 0 if there is none. A query without its last three
+arguments gives its value as USMCL_ARG_BYTES, valid until the thread's next such query. Functions
+that free refuse the pool's memory.
 """
 function usmcl_function_call(context, var"function", args, count, result)
     @call libusmcl.usmcl_function_call(

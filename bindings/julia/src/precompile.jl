@@ -14,7 +14,17 @@ end
 
 for T in (Float32, Float64, Int32, UInt8)
     precompile(typical_use, (Type{T}, String, Vector{T}))
+    # The function above inlines these, but a script calls them one by one.
+    precompile(Tuple{Type{USMArray},Context,Vector{T}})
+    precompile(Tuple{typeof(Core.kwcall),@NamedTuple{kind::Symbol},Type{USMArray},Context,Vector{T}})
+    precompile(Tuple{Type{Array},USMArray{T,1}})
+    precompile(pointer, (USMArray{T,1},))
+    precompile(pointer_info, (Context, Ptr{T}))
 end
+precompile(Tuple{Type{Context}})
+precompile(Tuple{Type{Context},String})
+precompile(build, (Context, String))
+precompile(getproperty, (Program, Symbol))
 for T in (Context, Queue, Event, Program, Kernel)
     precompile(release_quietly, (T,))
 end

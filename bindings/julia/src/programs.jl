@@ -24,7 +24,7 @@ mutable struct Program <: Object
     const _handle::Ptr{Cvoid}
     @atomic _kernels::Dict{Symbol,Kernel} # replaced and never changed, so that a launch takes no lock
 
-    global open_program(call, arguments...) =
+    global open_program(call::F, arguments::Vararg{Any,N}) where {F,N} =
         managed(new(driver_result(call, C_NULL, arguments...), Dict{Symbol,Kernel}()))
 end
 

@@ -16,6 +16,13 @@ const MATRIX = reshape(collect(Int32, 1:12), 3, 4)
     @test Array(a .= 8) == fill(8, 3, 4)
 end
 
+@testset "the constructors take Array's forms" begin
+    a = USMArray{Int32,2}(ctx, undef, 3, 4)
+    @test a isa USMArray{Int32,2} && size(a) == (3, 4)
+    @test pointer_info(ctx, typeof(a)(ctx, undef, (1, 2))).size == 8
+    @test Array(zeros(ctx, 2, 3))::Matrix{Float64} == zeros(2, 3)
+end
+
 @testset "sources of any layout and number type are converted" begin
     for source in (permutedims(MATRIX), MATRIX', view(MATRIX, 1:2, :), view(MATRIX, 12:-1:1), 1:3,
                    fill(Int32(5)))

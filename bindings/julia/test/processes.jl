@@ -33,6 +33,18 @@ end
     @test USMCL.check_version("libusmcl", v"1.7") === nothing
 end
 
+@testset "the common calls are precompiled, so a first program compiles only its launch" begin
+    program = """
+        using USMCL
+        ctx = Context()
+        a = USMArray(ctx, Float32[1]; kind = :shared)
+        build(ctx, "kernel void k(global float *a, int n) {}").k(a, 1; size = 1)
+        Array(a), pointer_info(ctx, pointer(a))"""
+    clean, output = julia(`--trace-compile=stderr -e $program`)
+    compiled = filter(contains(r"^precompile.*USMCL"), split(output, '\n'))
+    @test clean && length(compiled) == 1 && contains(compiled[1], "USMCL.Kernel")
+end
+
 # These need particular drivers, which `./dev test` names. They do not depend on the selected device, so
 # they run along with PoCL alone.
 const BOTH, LAYER = get(ENV, "USMCL_TEST_BOTH", ""), get(ENV, "USMCL_TEST_LAYER", "")

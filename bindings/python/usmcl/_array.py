@@ -111,6 +111,9 @@ class Array(Exchange):
         """A view of a contiguous part, such as x[10:20] or a row."""
         return self._part(*part(self._shape, key))
 
+    def __setitem__(self, key: int | slice | tuple[int | slice, ...], data: Array | ArrayLike) -> None:
+        self[key].set(data)
+
     def reshape(self, *shape: int | tuple[int, ...]) -> Array:
         """A view with another shape, in which one length may be -1."""
         return self._part(0, reshaped(self._shape, shape))

@@ -350,9 +350,7 @@ USMCL_ARG_LOCAL = 7
 """size bytes of local memory. Kernels only."""
 USMCL_ARG_HANDLE = 8
 """The usmcl handle in value.pointer, as a raw one. Extensions only."""
-USMCL_ARG_PROPERTIES = 9
-"""size bytes of uint64_t at value.pointer: a property list with no terminator. Extensions only."""
-USMCL_ARG_LIST = 10
+USMCL_ARG_LIST = 9
 """size bytes of usmcl_arg at value.pointer, converted into an array that the function reads.
 Extensions only."""
 
@@ -624,13 +622,13 @@ class usmcl_extension_info(ctypes.Structure):
     """Its name, which lasts as long as the process."""
     version: int
     """OpenCL's packed cl_version, or 0 if the driver gives none."""
-    platform: int
+    platform_only: int
     """1 if only the platform lists it."""
     _fields_ = (
         ("struct_size", ctypes.c_size_t),
         ("name", ctypes.c_char_p),
         ("version", ctypes.c_uint32),
-        ("platform", ctypes.c_uint32),
+        ("platform_only", ctypes.c_uint32),
     )
 
 
@@ -793,7 +791,7 @@ class Library:
     """(context, info): Gives the pool's figures, after taking back what finished commands held."""
     usmcl_pool_trim: Callable[[Pointer], int]
     """(context): Gives idle blocks back to the driver."""
-    usmcl_pool_set_limit: Callable[[Pointer, int], int]
+    usmcl_pool_set_idle_limit: Callable[[Pointer, int], int]
     """(context, idle_limit): Sets the cap on idle bytes."""
     usmcl_pool_set_collector: Callable[[Pointer, Pointer, Pointer], int]
     """(context, collector, data): Sets the function that the pool calls to free unreachable memory;
@@ -858,9 +856,10 @@ class Library:
     usmcl_function_call: Callable[[Pointer, bytes | None, Pointer, int, Pointer], int]
     """(context, function, args, count, result): Checks the arguments and calls a function; its
     status, or errcode_ret, becomes this call's. USMCL_ARG_BYTES is a pointer whose extent is
-    checked. `result` may be NULL, and gets form 0 if there is none. A query without its last three
-    arguments gives its value as USMCL_ARG_BYTES, valid until the thread's next such query.
-    Functions that free refuse the pool's memory."""
+    checked, or a property list of uint64_t, which needs no terminator. `result` may be NULL, and
+    gets form 0 if there is none. A query without its last three arguments gives its value as
+    USMCL_ARG_BYTES, valid until the thread's next such query. Functions that free refuse the pool's
+    memory."""
 
     def __init__(self, library: ctypes.CDLL) -> None:
         self.usmcl_version = _bind(library, "usmcl_version", ctypes.c_uint32)
@@ -1104,8 +1103,8 @@ class Library:
             ctypes.POINTER(usmcl_pool_info),
         )
         self.usmcl_pool_trim = _bind(library, "usmcl_pool_trim", ctypes.c_int32, ctypes.c_void_p)
-        self.usmcl_pool_set_limit = _bind(
-            library, "usmcl_pool_set_limit", ctypes.c_int32, ctypes.c_void_p, ctypes.c_uint64
+        self.usmcl_pool_set_idle_limit = _bind(
+            library, "usmcl_pool_set_idle_limit", ctypes.c_int32, ctypes.c_void_p, ctypes.c_uint64
         )
         self.usmcl_pool_set_collector = _bind(
             library,
