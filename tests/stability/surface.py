@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import parse
 
 import usmcl
 from jobs import ROOT
@@ -157,16 +158,30 @@ def describe_abi(library: Path, description: Path) -> None:
         raise SystemExit(f"{library} has no debug information, so its types cannot be compared")
 
 
+def drop_appended_fields(description: Path) -> None:
+    """Cuts each struct that may grow back to its recorded size.
+
+    abidiff 2.2 has a suppression for this, but it also hides every other change to the struct."""
+    sizes = {each.get("name"): each.get("size-in-bits") for each in parse(ABI).iter("class-decl")}
+    tree = parse(description)
+    for struct in tree.iter("class-decl"):
+        size, first = sizes.get(struct.get("name")), struct.find("data-member/var-decl")
+        if size and first is not None and first.get("name") == "struct_size":
+            for member in struct.findall("data-member"):
+                if int(member.attrib["layout-offset-in-bits"]) >= int(size):
+                    struct.remove(member)
+                    struct.set("size-in-bits", size)
+    tree.write(description)
+
+
 def abi_changes(library: Path = LIBRARY) -> str:
     """What abidiff says if the library breaks the recorded ABI, and otherwise nothing."""
-    growing = re.findall(r"^(\w+) field 0: struct_size", (RECORDS / "c.txt").read_text(), re.MULTILINE)
     with tempfile.TemporaryDirectory() as folder:
-        now, allowed = Path(folder, "now.abi"), Path(folder, "allowed")
+        now = Path(folder, "now.abi")
         describe_abi(library, now)
-        rule = "[suppress_type]\nname = {}\nhas_data_member_inserted_at = end\n"
-        allowed.write_text("".join(map(rule.format, growing)))
-        options = ["--no-added-syms", "--no-default-suppression", "--suppressions", str(allowed)]
-        result = subprocess.run(["abidiff", *options, ABI, now], capture_output=True, text=True)
+        drop_appended_fields(now)
+        command = ["abidiff", "--no-added-syms", "--no-default-suppression", str(ABI), str(now)]
+        result = subprocess.run(command, capture_output=True, text=True)
     return f"{result.stdout}{result.stderr}exit status {result.returncode}" if result.returncode else ""
 
 

@@ -76,9 +76,10 @@ def test_a_removed_function_fails(altered):
     [
         ((HEADER, r"void \*base;", r"uint64_t more; \g<0>"), "usmcl_pointer_info"),
         ((HEADER, r"int64_t device;", "int32_t device;"), "usmcl_pointer_info"),
+        ((HEADER, r"int64_t device;", "double device; uint64_t more;"), "usmcl_pointer_info"),
         ((HEADER, r"} usmcl_part;", r"uint64_t more; \g<0>"), "usmcl_part"),
     ],
-    ids=["inserted", "narrowed", "appended with no struct_size"],
+    ids=["inserted", "narrowed", "changed and appended", "appended with no struct_size"],
 )
 def test_a_changed_struct_fails(altered, edit, name):
     verdicts = altered(edit)
@@ -90,10 +91,9 @@ def test_a_changed_struct_fails(altered, edit, name):
     [
         ("USMCL_KIND_SHARED = 3", "USMCL_KIND_SHARED = 4", "USMCL_KIND_SHARED = 3"),
         ("uint32_t lanes; ", "uint32_t width; ", "lanes"),
-        ("int64_t device;", "double device; uint64_t more;", "device, int64_t"),
     ],
 )
-def test_what_abidiff_may_miss_fails_too(tmp_path, old, new, words):
+def test_what_abidiff_cannot_see_fails_too(tmp_path, old, new, words):
     header = tmp_path / "usmcl.h"
     header.write_text(surface.HEADER.read_text().replace(old, new))
     (line,) = surface.lost("c", surface.c_facts(header))
