@@ -18,7 +18,7 @@ end
 
 says(text, words...) = all(word -> occursin(word, text), words)
 
-live(context) = stats(context).live_allocations
+live(context) = USMCL.stats(context).live_allocations
 
 # Runs `f` on a stack of its own, so that no stale slot keeps what it made alive.
 in_task(f) = fetch(schedule(Task(f)))

@@ -57,6 +57,7 @@ if has_usm() && ctx.device.platform == "Portable Computing Language"
 
     isempty(LAYER) || @testset "short memory, failed commands and built-in kernels" begin
         @test endswith(script("strict", "OPENCL_LAYERS" => LAYER), "passed\n")
+        @test endswith(script("faults", "OPENCL_LAYERS" => LAYER), "passed\n")
         @test endswith(script("custom", "OPENCL_LAYERS" => LAYER, "USMCL_STRICT" => "device=custom"),
                        "passed\n")
     end

@@ -49,7 +49,7 @@ end
 strict_set("cap=$(strict_count("bytes") + 40MiB)")
 
 @testset "when memory is short, the collector runs, also for old arrays" begin
-    held = Any[in_task(() -> USMArray{UInt8}(ctx, undef, 30MiB))]
+    held = in_task(() -> Any[USMArray{UInt8}(ctx, undef, 30MiB)])
     foreach(_ -> GC.gc(false), 1:2)
     empty!(held)
     free(USMArray{UInt8}(ctx, undef, 30MiB))
