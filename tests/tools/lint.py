@@ -12,6 +12,7 @@ TYPED = ["bindings/python/usmcl", "bindings-gen", "tests/tools/dev.py"]
 TYPED += [
     "tests/bench/run.py",
     "tests/bench/workers",
+    "tests/mutants",
     "tests/stability/surface.py",
     "tests/tools/pages.py",
 ]
