@@ -61,7 +61,7 @@ def test_dropping_an_object_releases_its_handle_without_the_collector(no_collect
     assert [lib.usmcl_handle_release_quiet(handle) != 0 for handle in handles] == [True] * 5
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 def test_every_order_of_release_works(order):
     ctx = usmcl.Context()
     queue, x, host = ctx.queue(), ctx.empty(64, "i4"), np.zeros(64, "i4")

@@ -20,6 +20,7 @@ const Primitive = Union{Signed64,Unsigned64,Float16,Float32,Float64}
 type_code(::Type) = Native.USMCL_TYPE_STRUCT
 type_code(::Type{Cvoid}) = Native.USMCL_TYPE_UNKNOWN
 type_code(::Type{Bool}) = Native.USMCL_TYPE_UINT8
+type_code(::Type{<:Ptr}) = Native.USMCL_TYPE_UINT64
 type_code(::Type{<:Enum{T}}) where {T} = type_code(T)
 type_code(::Type{Tuple{T,Vararg{T,N}}}) where {T<:Primitive,N} = type_code(T)
 for T in (Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Float16, Float32, Float64)

@@ -104,7 +104,7 @@ end
 end
 
 @testset "an array prints its kind and its values, as an Array does" begin
-    shown(x) = repr(MIME("text/plain"), x; context = (:limit => true, :displaysize => (12, 60)))
+    shown(x) = sprint(show, MIME("text/plain"), x; context = (:limit => true, :displaysize => (12, 60)))
     body(x) = split(shown(x), '\n'; limit = 2)[2]
     a = USMArray(ctx, MATRIX)
     @test startswith(shown(a), r"3×4 (USMCL\.)?USMArray\{Int32, 2\} in device memory:")
