@@ -3,7 +3,9 @@
 #include "kernel/compiler.h"
 #include "kernel/kernel.h"
 #include "kernel/scan.h"
+#include "kernel/twin.h"
 #include "kernel/typedefs.h"
+#include "platform/quirks.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,13 +14,24 @@ static const char *newest_version(const struct ucl_device *device) {
     return major >= 3 ? "-cl-std=CL3.0" : major == 2 ? "-cl-std=CL2.0" : NULL;
 }
 
+static bool needs_parameters(const struct ucl_program *program) {
+    return program->context->device->quirks & UCL_QUIRK_SIGNATURES_NEED_PARAMETERS;
+}
+
+static int32_t run_compiler(struct ucl_program *program, struct ucl_text *log) {
+    return ucl_compile_text(program->context, program->source.code.data,
+                            ucl_source_flags(&program->source, !program->stripped), program->is_object,
+                            &program->raw, log);
+}
+
 static int32_t attempt(struct ucl_program *program, struct ucl_text *said) {
     const struct ucl_source *source = &program->source;
     struct ucl_text log = {0};
-    int32_t status = source->flags.failed
-                         ? ucl_fail_memory()
-                         : ucl_compile_text(program->context, source->code.data, source->flags.data,
-                                            program->is_object, &program->raw, &log);
+    int32_t status = source->flags.failed ? ucl_fail_memory() : run_compiler(program, &log);
+    if (status == USMCL_ERROR_BUILD && needs_parameters(program) && strstr(ucl_draft(), "ptxas")) {
+        program->stripped = true;
+        status = run_compiler(program, &log);
+    }
     if (!status || status == USMCL_ERROR_BUILD)
         ucl_source_explain(source, status ? ucl_draft() : ucl_text_string(&log),
                            status ? said : &program->log);
@@ -82,7 +95,7 @@ static int32_t find_types(struct ucl_program *program, const struct ucl_source *
             signatures[count++] = program->catalog.entries[i].signature;
     scope.context = program->context;
     scope.code = source->code.data;
-    scope.flags = source->flags.data;
+    scope.flags = ucl_source_flags(source, !program->stripped);
     int32_t status = ucl_typedefs_resolve(&scope, signatures, count);
     free((void *)signatures);
     return status;
@@ -100,6 +113,8 @@ static int32_t build(struct ucl_program *program) {
     struct ucl_source *source = &program->source;
     UCL_TRY(compile(program));
     UCL_TRY(ucl_kernels_open(program));
+    if (program->stripped)
+        UCL_TRY(ucl_twin_learn(program, &(struct ucl_makings){0}));
     UCL_TRY(find_types(program, source, (struct ucl_scope){0}));
     UCL_TRY(note_edits(source));
     return source->incomplete ? 0 : find_rounding(program, &source->texts);
@@ -107,6 +122,7 @@ static int32_t build(struct ucl_program *program) {
 
 int32_t ucl_program_from_source(struct ucl_program *program, const usmcl_part *parts, size_t count,
                                 const usmcl_program_options *options) {
+    program->source.bare = program->context->device->quirks & UCL_QUIRK_LOG_IGNORES_LINE;
     UCL_TRY(ucl_source_read(&program->source, parts, count, options));
     if (program->is_object) {
         UCL_TRY(compile(program));
@@ -145,19 +161,30 @@ static int32_t learn_from_objects(struct ucl_program *program, struct ucl_progra
     return status;
 }
 
-static int32_t link_objects(struct ucl_program *program, struct ucl_program *const *objects,
-                            const cl_program *raws, size_t count, const char *options) {
-    int32_t status = ucl_link(program->context, raws, count, options, &program->raw, &program->log);
+static int32_t run_linker(struct ucl_program *program, const struct ucl_makings *makings) {
+    return ucl_link(program->context, makings->raws, makings->count, makings->options, &program->raw,
+                    &program->log);
+}
+
+static int32_t link_objects(struct ucl_program *program, const struct ucl_makings *makings) {
+    int32_t status = run_linker(program, makings);
+    if (status == USMCL_ERROR_BUILD && needs_parameters(program)) {
+        program->stripped = true;
+        UCL_TRY(ucl_makings_strip(program->context, makings));
+        status = run_linker(program, makings);
+    }
     if (status == USMCL_ERROR_BUILD)
         return ucl_fail(status, "the linker refused the objects:\n%s", ucl_draft());
     UCL_TRY(status);
-    program->is_object = strstr(options, "-create-library");
+    program->is_object = strstr(makings->options, "-create-library");
     if (program->is_object)
         return 0;
     UCL_TRY(ucl_kernels_open(program));
-    for (size_t i = 0; i < count; i++)
-        UCL_TRY(ucl_kernels_learn(program, &objects[i]->promised));
-    return learn_from_objects(program, objects, raws, count);
+    if (program->stripped)
+        UCL_TRY(ucl_twin_learn(program, makings));
+    for (size_t i = 0; i < makings->count; i++)
+        UCL_TRY(ucl_kernels_learn(program, &makings->objects[i]->promised));
+    return learn_from_objects(program, makings->objects, makings->raws, makings->count);
 }
 
 int32_t ucl_program_from_objects(struct ucl_program *program, struct ucl_program *const *objects,
@@ -165,9 +192,14 @@ int32_t ucl_program_from_objects(struct ucl_program *program, struct ucl_program
     cl_program *raws = (cl_program *)calloc(count, sizeof(cl_program));
     if (!raws)
         return ucl_fail_memory();
-    for (size_t i = 0; i < count; i++)
-        raws[i] = objects[i]->raw;
-    int32_t status = link_objects(program, objects, raws, count, options);
+    int32_t status = 0;
+    for (size_t i = 0; !status && i < count; i++)
+        if (!(status = UCL_DRIVER(clRetainProgram, objects[i]->raw)))
+            raws[i] = objects[i]->raw;
+    if (!status)
+        status = link_objects(program, &(struct ucl_makings){objects, raws, count, options});
+    for (size_t i = 0; i < count && raws[i]; i++)
+        clReleaseProgram(raws[i]);
     free((void *)raws);
     return status;
 }

@@ -14,6 +14,10 @@ static int32_t conclude(const struct ucl_context *context, cl_program raw, cl_in
                         const char *function, const char *flags, struct ucl_text *log) {
     if (code == CL_COMPILER_NOT_AVAILABLE || code == CL_LINKER_NOT_AVAILABLE)
         return ucl_fail(USMCL_ERROR_UNSUPPORTED, "%s has no compiler", context->device->info.name);
+    /* NVIDIA finds this out only now, and not in clCreateProgramWithBinary. */
+    if (code == CL_INVALID_BINARY)
+        return ucl_fail(USMCL_ERROR_VALUE, "the bytes are not a binary for %s",
+                        context->device->info.name);
     bool bad_flags = code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS ||
                      code == CL_INVALID_LINKER_OPTIONS;
     if (code && !bad_flags && code != CL_BUILD_PROGRAM_FAILURE && code != CL_COMPILE_PROGRAM_FAILURE &&

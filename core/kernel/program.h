@@ -12,6 +12,7 @@ struct ucl_program {
     struct ucl_context *context;
     cl_program raw;
     bool is_object, is_built_in;
+    bool stripped; /* built without signatures, which a twin has to give */
     struct ucl_text log;
     struct ucl_source source;    /* kept only by an object, for the link */
     struct ucl_catalog promised; /* the kernels that SPIR-V or a package says it has */

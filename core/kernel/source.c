@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char keep_signatures[] = "-cl-kernel-arg-info";
+
 /* Makes the compiler's messages name the part, and count lines from its start. */
 static void add_origin(struct ucl_text *code, const char *origin) {
     ucl_text_printf(code, "#line 1 \"");
@@ -35,14 +37,14 @@ static int32_t add_code(struct ucl_source *source, const char *text, size_t size
     return 0;
 }
 
-static int32_t add_file(struct ucl_source *source, const usmcl_part *part) {
+static int32_t add_file(struct ucl_source *source, const usmcl_part *part, bool label) {
     char *path = strndup(part->size ? part->data : "", part->size);
     if (!path)
         return ucl_fail_memory();
     struct ucl_text file = {0};
     int32_t status = ucl_file_read(path, &file);
     if (!status)
-        status = add_code(source, ucl_text_string(&file), file.size, path, true);
+        status = add_code(source, ucl_text_string(&file), file.size, path, label);
     if (!status) {
         char *slash = strrchr(path, '/');
         if (slash)
@@ -56,13 +58,13 @@ static int32_t add_file(struct ucl_source *source, const usmcl_part *part) {
 
 int32_t ucl_source_read(struct ucl_source *source, const usmcl_part *parts, size_t count,
                         const usmcl_program_options *options) {
-    ucl_text_printf(&source->flags, "-cl-kernel-arg-info");
+    ucl_text_printf(&source->flags, "%s", keep_signatures);
     for (size_t i = 0; i < count; i++) {
         char origin[32] = "the source";
         if (count > 1)
             (void)snprintf(origin, sizeof origin, "part %zu", i + 1);
         if (options->format == USMCL_FORMAT_FILE)
-            UCL_TRY(add_file(source, &parts[i]));
+            UCL_TRY(add_file(source, &parts[i], count > 1 || !source->bare));
         else
             UCL_TRY(
                 add_code(source, parts[i].size ? parts[i].data : "", parts[i].size, origin, count > 1));
@@ -81,6 +83,10 @@ int32_t ucl_source_read(struct ucl_source *source, const usmcl_part *parts, size
         ucl_text_printf(&source->flags, " -DUSMCL_INCLUDED_%016" PRIx64,
                         ucl_hash(source->texts.data + source->own_size, included));
     return source->code.failed || source->flags.failed ? ucl_fail_memory() : 0;
+}
+
+const char *ucl_source_flags(const struct ucl_source *source, bool signatures) {
+    return source->flags.data + (signatures ? 0 : strlen(keep_signatures));
 }
 
 void ucl_source_free(struct ucl_source *source) {

@@ -16,6 +16,7 @@ struct ucl_source {
     struct ucl_folder *folders;
     size_t folder_count;
     bool names_version;
+    bool bare; /* a lone file gets no #line directive */
     /* The -D options as directives, the code and the files that it may include: spliced strings. */
     struct ucl_text texts;
     size_t own_size;          /* the bytes of `texts` before those files */
@@ -26,6 +27,8 @@ struct ucl_source {
 /* Takes the options and include paths, then text or the paths of files. */
 int32_t ucl_source_read(struct ucl_source *source, const usmcl_part *parts, size_t count,
                         const usmcl_program_options *options);
+/* The compiler's options, with or without the one that keeps signatures. */
+const char *ucl_source_flags(const struct ucl_source *source, bool signatures);
 /* Says whether the included files are still as they were. */
 int32_t ucl_source_unchanged(const struct ucl_source *source, bool *unchanged);
 /* Appends a compiler's log, with the folders under the names that the user knows. */

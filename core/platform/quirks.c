@@ -46,6 +46,13 @@ static const struct {
     /* NVIDIA 580: an event adds 2.5 us to a launch. A kernel's fault also fails the commands that
      * follow it, so a later event tells of it. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_SPARE_EVENTS},
+
+    /* NVIDIA 580: under -cl-kernel-arg-info, a kernel with no parameters gets PTX that ptxas refuses. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_SIGNATURES_NEED_PARAMETERS},
+
+    /* The logs of these count a #line directive as a line, and do not obey it. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_LOG_IGNORES_LINE},
+    {"Oclgrind", 0, UCL_QUIRK_LOG_IGNORES_LINE},
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device) {

@@ -20,6 +20,8 @@ enum ucl_quirk {
     UCL_QUIRK_SPARE_EVENTS = 1 << 11,
     UCL_QUIRK_GARBLED_ATTRIBUTES = 1 << 12,
     UCL_QUIRK_SLOW_PROGRAM_CACHE = 1 << 13,
+    UCL_QUIRK_SIGNATURES_NEED_PARAMETERS = 1 << 14,
+    UCL_QUIRK_LOG_IGNORES_LINE = 1 << 15,
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device);

@@ -42,6 +42,19 @@ static usmcl_kernel get(const char *name) {
     return kernel_of(program, name);
 }
 
+TEST(a_kernel_without_parameters_costs_no_other_its_signature) {
+    const char *code = "typedef int whole; kernel void idle(void) {}\n"
+                       "kernel void put(global whole *out) { *out = VALUE; }";
+    usmcl_program object = created(TEXT(code), HOW(.options = "-DVALUE=5", .compile_only = 1));
+    usmcl_program programs[] = {built(code, "-DVALUE=5"), NULL};
+    SUCCEEDS(usmcl_program_link(test_context(), &object, 1, NULL, &programs[1]));
+    for (size_t i = 0; i < LENGTH(programs); i++) {
+        ck_assert_int_eq(put_by(programs[i]), 5);
+        ck_assert_uint_eq(parameter_info(kernel_of(programs[i], "put"), 0).type, USMCL_TYPE_INT32);
+        SUCCEEDS(usmcl_kernel_launch(kernel_of(programs[i], "idle"), NULL, 0, RANGE(1), NULL));
+    }
+}
+
 TEST(integers_arrive_whole_at_the_ends_of_their_ranges) {
     int64_t *out = zeros(64);
     SUCCEEDS(ONCE(get("integers"), POINTER(out), INT(-128), INT(255), INT(-32768), UINT(65535),

@@ -15,8 +15,12 @@ TEST(parts_are_joined_and_options_reach_the_compiler) {
 TEST(a_failed_build_gives_the_log_with_the_line_of_its_part) {
     usmcl_program program;
     const usmcl_part parts[] = {TEXT("\n\n"), TEXT("\n" PUT)};
+    bool ignores_line = test_is_simulated() || strstr(test_device().platform, "NVIDIA");
     FAILS(usmcl_program_create(test_context(), parts, 2, NULL, &program), USMCL_ERROR_BUILD,
-          test_is_simulated() ? "error" /* its log ignores #line */ : "part 2:2:", "VALUE");
+          ignores_line ? ":8:" : "part 2:2:", "VALUE");
+    enter_scratch();
+    write_file("put.cl", "\n\n" PUT);
+    FAILS(CREATE(TEXT("put.cl"), FILE_HOW(), &program), USMCL_ERROR_BUILD, ":3:", "VALUE");
     ck_assert_ptr_null(program);
     FAILS(usmcl_program_build(test_context(), PUT, "-DVALUE=1 -no-such-option", &program),
           USMCL_ERROR_BUILD, "-no-such-option");

@@ -23,6 +23,7 @@ struct program {
     struct object object;
     const struct built_in *kernels[BUILT_IN_COUNT]; /* none unless it was made from built-in names */
     size_t kernel_count;
+    bool has_signatures, has_bad_ptx;
 };
 
 static cl_program add(cl_program raw) {
@@ -113,11 +114,45 @@ static cl_int check_build(cl_program raw, const char *options, cl_int bad_option
     return CL_SUCCESS;
 }
 
+static bool has_kernel_without_parameters(cl_program raw) {
+    enum { MOST = 256 };
+    cl_kernel kernels[MOST];
+    cl_uint count = 0, parameters = 0;
+    bool found = false;
+    next.clCreateKernelsInProgram(raw, MOST, kernels, &count);
+    for (cl_uint at = 0; at < count && at < MOST; at++) {
+        next.clGetKernelInfo(kernels[at], CL_KERNEL_NUM_ARGS, sizeof parameters, &parameters, NULL);
+        found |= !parameters;
+        next.clReleaseKernel(kernels[at]);
+    }
+    return found;
+}
+
+static bool asks_for_signatures(const char *options) {
+    return options && strstr(options, "-cl-kernel-arg-info");
+}
+
+/* NVIDIA cannot keep the signature of a kernel that has no parameters. Objects have no `failure`. */
+static cl_int assemble(cl_program raw, bool has_signatures, cl_int failure, const char *function) {
+    bool bad =
+        failure && has_signatures && settings.device == AS_NVIDIA && has_kernel_without_parameters(raw);
+    LOCKED;
+    struct program *program = object_get(PROGRAM, raw, function);
+    if (program) {
+        program->has_signatures = has_signatures;
+        program->has_bad_ptx = bad;
+    }
+    return bad ? failure : CL_SUCCESS;
+}
+
 static cl_int on_clBuildProgram(cl_program raw, cl_uint count, const cl_device_id *devices,
                                 const char *options, notify_fn *notify, void *data) {
     ADMIT(CORE);
     cl_int status = check_build(raw, options, CL_INVALID_BUILD_OPTIONS, CALLED);
-    return status ? status : next.clBuildProgram(raw, count, devices, options, notify, data);
+    if (!status)
+        status = next.clBuildProgram(raw, count, devices, options, notify, data);
+    return status ? status
+                  : assemble(raw, asks_for_signatures(options), CL_BUILD_PROGRAM_FAILURE, CALLED);
 }
 
 static cl_int on_clCompileProgram(cl_program raw, cl_uint count, const cl_device_id *devices,
@@ -125,9 +160,10 @@ static cl_int on_clCompileProgram(cl_program raw, cl_uint count, const cl_device
                                   const char **header_names, notify_fn *notify, void *data) {
     ADMIT(CORE);
     cl_int status = check_build(raw, options, CL_INVALID_COMPILER_OPTIONS, CALLED);
-    return status ? status
-                  : next.clCompileProgram(raw, count, devices, options, header_count, headers,
-                                          header_names, notify, data);
+    if (!status)
+        status = next.clCompileProgram(raw, count, devices, options, header_count, headers,
+                                       header_names, notify, data);
+    return status ? status : assemble(raw, asks_for_signatures(options), CL_SUCCESS, CALLED);
 }
 
 static cl_program on_clLinkProgram(cl_context context, cl_uint count, const cl_device_id *devices,
@@ -136,8 +172,17 @@ static cl_program on_clLinkProgram(cl_context context, cl_uint count, const cl_d
     ADMIT_CREATION(CORE);
     if (!has(COMPILER))
         return refuse(CL_LINKER_NOT_AVAILABLE, error);
-    return add(next.clLinkProgram(context, count, devices, options, object_count, objects, notify, data,
-                                  error));
+    bool has_signatures = false;
+    for (cl_uint at = 0; objects && at < object_count; at++)
+        has_signatures |= recall(objects[at], CALLED).has_signatures;
+    cl_int status = 0;
+    cl_program raw = add(next.clLinkProgram(context, count, devices, options, object_count, objects,
+                                            notify, data, &status));
+    if (!status)
+        status = assemble(raw, has_signatures, CL_LINK_PROGRAM_FAILURE, CALLED);
+    if (error)
+        *error = status;
+    return raw;
 }
 
 static cl_int on_clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
@@ -169,6 +214,8 @@ static cl_int on_clGetProgramInfo(cl_program raw, cl_program_info name, QUERY_PA
 static cl_int on_clGetProgramBuildInfo(cl_program program, cl_device_id device,
                                        cl_program_build_info name, QUERY_PARAMETERS) {
     ADMIT(CORE);
+    if (name == CL_PROGRAM_BUILD_LOG && recall(program, CALLED).has_bad_ptx)
+        return ANSWER_TEXT("ptxas fatal: Parsing error near '}'");
     return next.clGetProgramBuildInfo(program, device, name, QUERY);
 }
 

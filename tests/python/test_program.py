@@ -2,6 +2,7 @@
 
 import ctypes
 import subprocess
+import uuid
 
 import numpy as np
 import pytest
@@ -118,7 +119,9 @@ def test_source_with_a_pointer_in_a_struct_needs_no_language_version(ctx):
 
 
 def test_the_build_log_holds_the_compilers_warnings(ctx):
-    assert "mind the gap" in ctx.build(f"#warning mind the gap\n{PUT}", "-DVALUE=1").build_log
+    # NVIDIA's own cache keeps no log, so the source must be new to it.
+    words = f"mind the gap {uuid.uuid4().hex}"
+    assert words in ctx.build(f"#warning {words}\n{PUT}", "-DVALUE=1").build_log
 
 
 def test_a_program_lists_and_caches_its_kernels(prog):

@@ -38,7 +38,8 @@ class WithPyOpenCL:
             self.pool = tools.SVMPool(tools.SVMAllocator(context, alignment=0, queue=self.queue))
         else:
             absent("the device has no SVM")
-        self.program = cl.Program(context, SOURCE).build()
+        # Its own cache of programs takes only bytes.
+        self.program = cl.Program(context, SOURCE.encode()).build()
 
     def kernel(self, name: str, *types: Any) -> Any:
         kernel = cl.Kernel(self.program, name)
