@@ -78,7 +78,8 @@ def test_a_loop_that_never_waits_stays_within_its_bound(strict, fresh):
     for _ in range(60):
         add(fresh.empty(4 * MIB, "i4"), 1, size=1)
         peak = max(peak, fresh.stats().reserved_bytes)
-    assert peak <= (256 + 2 * 16) * MIB
+    # The bound, the last two arrays, and the padding that aligns each block.
+    assert peak <= (256 + 2 * 16 + 1) * MIB
 
 
 def test_launches_leave_no_event_behind(strict, fresh):

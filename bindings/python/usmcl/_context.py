@@ -103,7 +103,8 @@ class Context(Object):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        lib.usmcl_handle_release_quiet(self._handle)
+        # Not the quiet form, which skips USMCL_CHECK's leak report. The block may have released it.
+        lib.usmcl_context_release(self._handle)
 
     def __repr__(self) -> str:
         device = getattr(self, "_device", None)
