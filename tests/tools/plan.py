@@ -59,7 +59,8 @@ EXAMPLES = ["pocl", "intel", "pocl3"]
 
 SUPPRESSIONS = ROOT / "tests/tools"
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "allocator_may_return_null=1",
+    # ASan guesses the size of a driver's thread-local block, and a wrong guess crashes the leak check.
+    "ASAN_OPTIONS": "allocator_may_return_null=1:intercept_tls_get_addr=0",
     "LSAN_OPTIONS": f"suppressions={SUPPRESSIONS / 'leaks.supp'}:print_suppressions=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
     "TSAN_OPTIONS": f"suppressions={SUPPRESSIONS / 'races.supp'}:allocator_may_return_null=1",
