@@ -66,6 +66,8 @@ def test_the_tree_gives_one_answer_in_every_language(language, ctx, keys_in_all_
 
 def test_two_ranks_exchange_halos_and_agree_with_one_plate(ctx):
     pytest.importorskip("mpi4py")
+    if not shutil.which("mpiexec.hydra"):
+        pytest.skip("there is no MPICH, whose launcher's options the test uses")
     plate = np.zeros((130, 64), "f4")
     plate[56:65, 24:40] = 100
     for _ in range(50):
@@ -73,7 +75,7 @@ def test_two_ranks_exchange_halos_and_agree_with_one_plate(ctx):
             plate[:-2, 1:-1] + plate[2:, 1:-1] + plate[1:-1, :-2] + plate[1:-1, 2:]
         ) / 4
     # Both ranks stay on this machine, and talk through shared memory.
-    command = ["mpiexec", "-launcher", "fork", "-localhost", "127.0.0.1", "-n", "2"]
+    command = ["mpiexec.hydra", "-launcher", "fork", "-localhost", "127.0.0.1", "-n", "2"]
     variables = {**os.environ, "UCX_TLS": "self,sm"}
     output = subprocess.check_output(
         [*command, sys.executable, "halo.py"], cwd=EXAMPLES, env=variables, text=True, timeout=120

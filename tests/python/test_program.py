@@ -1,8 +1,8 @@
 """Programs from every format, and what they and their kernels say about themselves."""
 
 import ctypes
+import secrets
 import subprocess
-import uuid
 
 import numpy as np
 import pytest
@@ -119,9 +119,9 @@ def test_source_with_a_pointer_in_a_struct_needs_no_language_version(ctx):
 
 
 def test_the_build_log_holds_the_compilers_warnings(ctx):
-    # NVIDIA's own cache keeps no log, so the source must be new to it.
-    words = f"mind the gap {uuid.uuid4().hex}"
-    assert words in ctx.build(f"#warning {words}\n{PUT}", "-DVALUE=1").build_log
+    # Drivers' own caches can give an old log or none, so the preprocessed code must be new to them.
+    options = f"-DVALUE={secrets.randbits(31)}"
+    assert "mind the gap" in ctx.build(f"#warning mind the gap\n{PUT}", options).build_log
 
 
 def test_a_program_lists_and_caches_its_kernels(prog):
