@@ -38,8 +38,7 @@ class WithPyOpenCL:
             self.pool = tools.SVMPool(tools.SVMAllocator(context, alignment=0, queue=self.queue))
         else:
             absent("the device has no SVM")
-        # Its own cache of programs takes only bytes.
-        self.program = cl.Program(context, SOURCE.encode()).build()
+        self.program = cl.Program(context, SOURCE).build()
 
     def kernel(self, name: str, *types: Any) -> Any:
         kernel = cl.Kernel(self.program, name)
