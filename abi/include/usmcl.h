@@ -276,8 +276,9 @@ typedef void (*usmcl_collector)(void *data, int32_t full);
 
 /** Describes a usmcl_kind; if the device cannot have it, USMCL_ERROR_UNSUPPORTED says why. */
 int32_t usmcl_kind_describe(usmcl_context context, uint32_t kind, usmcl_kind_info *info);
-/** Allocates uninitialised memory of a usmcl_kind; size 0 gives a unique pointer. It waits only
- *  when memory is short, and fails with USMCL_ERROR_OUT_OF_MEMORY if that does not help. */
+/** Allocates uninitialised memory of a usmcl_kind; size 0 gives a unique pointer. It waits when
+ *  memory is short, and fails with USMCL_ERROR_OUT_OF_MEMORY if that does not help. It may also wait
+ *  if much freed memory is still in use, or if the buffer provider needs a block from a busy device. */
 int32_t usmcl_alloc(usmcl_context context, uint32_t kind, size_t size,
                     const usmcl_alloc_options *options, void **pointer);
 /** Frees an allocation by its base, or does nothing for NULL. It never waits, and is safe under
@@ -342,7 +343,7 @@ enum usmcl_type {
     USMCL_TYPE_FLOAT16 = 9,  /**< half. */
     USMCL_TYPE_FLOAT32 = 10, /**< float. */
     USMCL_TYPE_FLOAT64 = 11, /**< double. */
-    USMCL_TYPE_STRUCT = 12   /**< A struct, a union or a complex number: only its size is checked. */
+    USMCL_TYPE_STRUCT = 12   /**< A struct or a union: only its size is checked. */
 };
 
 /** The forms of an argument. */

@@ -97,8 +97,11 @@ static int64_t exit_patience_ns = INT64_C(10000000000);
 static void drain(struct ucl_context *context, bool ended, void *busy) {
     (void)ended;
     struct ucl_timeline *timeline = &context->timeline;
-    if (ucl_settle(timeline, UCL_ALL_QUEUES, timeline->issued, exit_patience_ns) ==
-        USMCL_ERROR_TIMEOUT) {
+    uint64_t number = 0;
+    if (timeline->device->quirks & UCL_QUIRK_NO_CALLS_AT_EXIT)
+        return;
+    (void)ucl_timeline_fence(timeline, &number);
+    if (ucl_settle(timeline, UCL_ALL_QUEUES, number, exit_patience_ns) == USMCL_ERROR_TIMEOUT) {
         exit_patience_ns = 0;
         *(bool *)busy = true;
     }

@@ -43,7 +43,9 @@ static void print_given(struct ucl_text *text, const usmcl_arg *arg) {
     } else if (arg->form == USMCL_ARG_POINTER) {
         ucl_text_printf(text, "a %spointer%s", arg->value.pointer ? "" : "NULL ",
                         arg->type ? " to " : "");
-        if (arg->type)
+        if (lanes_of(arg) == 3)
+            ucl_text_printf(text, "rows of 3 %s", ucl_type_name(arg->type));
+        else if (arg->type)
             print_element(text, arg->type, lanes_of(arg), arg->size);
     } else if (arg->form == USMCL_ARG_VECTOR) {
         ucl_text_printf(text, "a vector of %" PRIu64 " numbers", lanes_of(arg));
@@ -51,6 +53,8 @@ static void print_given(struct ucl_text *text, const usmcl_arg *arg) {
         ucl_text_printf(text, "%" PRIu64 " bytes", arg->size);
         if (ucl_type_is_number(arg->type))
             ucl_text_printf(text, " of %s", ucl_type_name(arg->type));
+        else if (arg->type)
+            ucl_text_printf(text, " of a struct");
     } else {
         ucl_text_printf(text, "local memory");
     }
@@ -62,6 +66,8 @@ __attribute__((cold)) static int32_t mismatch(const struct ucl_parameter *parame
     print_wanted(&text, parameter);
     ucl_text_printf(&text, ", but got ");
     print_given(&text, arg);
+    if (arg->form == USMCL_ARG_POINTER && lanes_of(arg) == 3 && parameter->element.lanes == 3)
+        ucl_text_printf(&text, "; a vector of 3 takes the room of 4, so pad the rows or use vload3");
     ucl_draft_set("expects %s", ucl_text_string(&text));
     free(text.data);
     return USMCL_ERROR_TYPE;
@@ -71,14 +77,14 @@ static bool same_type(const struct ucl_element *element, uint32_t type) {
     return type == element->type || (element->signless && type == ucl_type_twin(element->type));
 }
 
-/* Scalars may go to a pointer to vectors of them, and the reverse. A struct, such as a complex
- * number, may stand for a vector of its size. */
+/* Scalars may go to a pointer to vectors of them, and the reverse. A row of numbers, such as a complex
+ * number, may stand for a struct of its size. */
 static bool elements_fit(const struct ucl_element *element, const usmcl_arg *arg) {
     if (!element->type || !arg->type)
         return true;
     bool same_size = !arg->size || !element->size || arg->size == element->size;
     if (arg->type == USMCL_TYPE_STRUCT)
-        return same_size && (element->type == USMCL_TYPE_STRUCT || element->lanes > 1);
+        return same_size && element->type == USMCL_TYPE_STRUCT;
     if (element->type == USMCL_TYPE_STRUCT)
         return same_size && lanes_of(arg) > 1;
     return same_type(element, arg->type) && (same_size || element->lanes == 1 || lanes_of(arg) == 1);
@@ -133,7 +139,7 @@ static int32_t convert_value(const struct ucl_parameter *parameter, const usmcl_
     const struct ucl_element *element = &parameter->element;
     if (arg->form == USMCL_ARG_BYTES) {
         uint64_t size = parameter->opaque ? sizeof(cl_mem) : element->size;
-        bool typed = ucl_type_is_number(arg->type) && ucl_type_is_number(element->type);
+        bool typed = arg->type && ucl_type_is_number(element->type);
         if ((size && arg->size != size) || (typed && !same_type(element, arg->type)))
             return mismatch(parameter, arg);
         value->size = arg->size;

@@ -182,17 +182,16 @@ static bool pays(const struct ucl_program *program, const struct ucl_text *key) 
            (program->catalog.count <= FEW_KERNELS && key->size <= SMALL_KEY);
 }
 
-void ucl_cache_store(struct ucl_program *program, const struct ucl_text *key) {
-    char folder[PATH_MAX], path[PATH_MAX], draft[PATH_MAX];
-    usmcl_part package;
-    if (!find_entry(key, folder, path) || !pays(program, key) || ucl_program_save(program, &package) ||
-        key->size + package.size > LIMIT / 4 ||
+static void store(const char *folder, const char *path, const struct ucl_text *key,
+                  const struct ucl_text *package) {
+    char draft[PATH_MAX];
+    if (key->size + package->size > LIMIT / 4 ||
         snprintf(draft, sizeof draft, "%s/new-XXXXXX" SUFFIX, folder) >= PATH_MAX)
         return;
     make_folders(draft);
     int file = mkostemps(draft, strlen(SUFFIX), O_CLOEXEC);
     bool written = file >= 0 && write_all(file, key->data, key->size) &&
-                   write_all(file, package.data, package.size);
+                   write_all(file, package->data, package->size);
     if (file >= 0 && !close(file) && written && !rename(draft, path)) {
         evict(folder);
         return;
@@ -200,4 +199,12 @@ void ucl_cache_store(struct ucl_program *program, const struct ucl_text *key) {
     ucl_log(UCL_LOG_INFO, "the program cache cannot write to %s: %s", folder, strerror(errno));
     if (file >= 0)
         unlink(draft);
+}
+
+void ucl_cache_store(struct ucl_program *program, const struct ucl_text *key) {
+    char folder[PATH_MAX], path[PATH_MAX];
+    struct ucl_text package = {0};
+    if (find_entry(key, folder, path) && pays(program, key) && !ucl_program_pack(program, &package))
+        store(folder, path, key, &package);
+    free(package.data);
 }

@@ -74,8 +74,10 @@ static bool consider(struct search *search, const char *folder, int folder_size,
     struct identity identity = {file.st_dev, file.st_ino, stat(path, &parent) ? 0 : parent.st_ino};
     *slash = '/';
     for (size_t i = 0; i < search->count; i++)
-        if (!memcmp(&search->identities[i], &identity, sizeof identity))
+        if (!memcmp(&search->identities[i], &identity, sizeof identity)) {
+            ucl_text_printf(&search->source->manifest, "%s is file %zu\n", path, i);
             return true;
+        }
     if (search->count == MAX_FILES)
         return false;
     search->identities[search->count] = identity;
@@ -104,10 +106,13 @@ static bool find(struct search *search, const char *at, const char *includer) {
 static void follow(struct search *search, const char *text, const char *includer) {
     for (struct ucl_token token = ucl_token_first(text); token.kind;) {
         bool directive = token.starts_line && ucl_token_is(&token, "#");
+        /* Clang takes %: for #, and a no-break space for a blank. */
+        if (token.starts_line && (token.kind == UCL_TOKEN_ODD || !strncmp(token.at, "%:", 2)))
+            search->source->incomplete = true;
         ucl_token_next(&token);
         if (!directive || token.starts_line)
             continue;
-        if (ucl_token_in(&token, "include_next import embed") ||
+        if (token.kind == UCL_TOKEN_ODD || ucl_token_in(&token, "include_next import embed") ||
             (ucl_token_is(&token, "include") && !find(search, token.at + token.size, includer)))
             search->source->incomplete = true;
         if (ucl_token_in(&token, "include error warning") && !ucl_token_skip_line(&token))

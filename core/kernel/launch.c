@@ -34,7 +34,7 @@ __attribute__((cold)) static int32_t refuse_count(const struct ucl_signature *si
     return USMCL_ERROR_TYPE;
 }
 
-/* Sets any argument but a pointer, whose binding may move memory and so comes after all checks. */
+/* Sets any argument but a pointer, which has to be looked up at every launch. */
 static int32_t accept(struct ucl_kernel *kernel, const struct ucl_parameter *parameter, cl_uint index,
                       const usmcl_arg *arg) {
     struct ucl_setting *setting = &kernel->settings[index];
@@ -117,6 +117,7 @@ static int32_t prepare(struct ucl_kernel *kernel, struct ucl_command *command, c
     }
     UCL_TRY(ucl_bind_indirect(kernel->program->context->memory, command, kernel->launched, launch->uses,
                               launch->use_count, &kernel->declared));
+    UCL_TRY(ucl_bind_hand_over(kernel->program->context->memory, command, args, count));
     return ucl_command_order(command);
 }
 

@@ -115,6 +115,7 @@ static int32_t unpack(struct ucl_program *program, usmcl_part *bytes) {
                         package.device, package.platform, package.driver, device->name,
                         device->platform, device->driver_version);
     program->is_object = package.is_object;
+    program->flushes_denormals |= package.flushes_denormals;
     ucl_text_printf(&program->log, "%s", package.log);
     *bytes = package.binary;
     return 0;
@@ -140,8 +141,11 @@ int32_t ucl_program_from_binary(struct ucl_program *program, const usmcl_part *b
     if (program->is_object)
         return 0;
     /* The log that counts is that of the first build. */
-    struct ucl_text log = {0};
-    int32_t status = build(program, options, "binary", &log);
+    struct ucl_text log = {0}, flags = {0};
+    ucl_text_printf(&flags, "%s %s", options ? options : "",
+                    program->flushes_denormals ? UCL_FLUSH_DENORMALS : "");
+    int32_t status = flags.failed ? ucl_fail_memory() : build(program, flags.data, "binary", &log);
+    free(flags.data);
     free(log.data);
     return status;
 }
@@ -169,14 +173,50 @@ static int32_t read_binary(const struct ucl_program *program, unsigned char **bi
                       (void *)binaries, NULL);
 }
 
-/* Keeps the first package that is offered, and says whether there is one. */
-static bool keep(struct ucl_program *program, struct ucl_package *package, usmcl_part *bytes) {
+static int32_t spare_globals(const struct ucl_program *program) {
+    const struct ucl_device *device = program->context->device;
+    size_t size = 0;
+    if (device->quirks & UCL_QUIRK_BINARY_SPOILS_GLOBALS && !program->is_object)
+        UCL_TRY(UCL_DRIVER(clGetProgramBuildInfo, program->raw, device->id,
+                           CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof size, &size, NULL));
+    return size ? ucl_fail(USMCL_ERROR_UNSUPPORTED,
+                           "this driver loses a program's global variables when it gives a binary; "
+                           "save an object, made with compile_only, instead")
+                : 0;
+}
+
+int32_t ucl_program_pack(struct ucl_program *program, struct ucl_text *bytes) {
+    if (program->is_built_in)
+        return ucl_fail(USMCL_ERROR_UNSUPPORTED, "built-in kernels have no binary");
+    UCL_TRY(spare_globals(program));
+    const usmcl_device_info *device = &program->context->device->info;
+    struct ucl_package package = {.platform = device->platform,
+                                  .device = device->name,
+                                  .driver = device->driver_version,
+                                  .log = ucl_text_string(&program->log),
+                                  .catalog = program->is_object ? program->promised : program->catalog,
+                                  .is_object = program->is_object,
+                                  .flushes_denormals = program->flushes_denormals};
+    unsigned char *binary = NULL;
+    struct ucl_signals signals;
+    ucl_signals_save(&signals);
+    int32_t status = read_binary(program, &binary, &package.binary.size);
+    ucl_signals_repair(&signals);
+    package.binary.data = binary;
     pthread_mutex_lock(&program->context->timeline.lock);
-    if (package && !program->saved.data)
-        ucl_package_write(package, &program->saved);
-    if (program->saved.failed) {
-        free(program->saved.data);
-        program->saved = (struct ucl_text){0};
+    if (!status)
+        ucl_package_write(&package, bytes);
+    pthread_mutex_unlock(&program->context->timeline.lock);
+    free(binary);
+    return bytes->failed ? ucl_fail_memory() : status;
+}
+
+/* Takes the first package that is offered, and says whether there is one. */
+static bool keep(struct ucl_program *program, struct ucl_text *offer, usmcl_part *bytes) {
+    pthread_mutex_lock(&program->context->timeline.lock);
+    if (!program->saved.data) {
+        program->saved = *offer;
+        offer->data = NULL;
     }
     *bytes = (usmcl_part){program->saved.data, program->saved.size};
     pthread_mutex_unlock(&program->context->timeline.lock);
@@ -184,25 +224,12 @@ static bool keep(struct ucl_program *program, struct ucl_package *package, usmcl
 }
 
 int32_t ucl_program_save(struct ucl_program *program, usmcl_part *bytes) {
-    if (program->is_built_in)
-        return ucl_fail(USMCL_ERROR_UNSUPPORTED, "built-in kernels have no binary");
-    if (keep(program, NULL, bytes))
+    struct ucl_text package = {0};
+    if (keep(program, &package, bytes))
         return 0;
-    const usmcl_device_info *device = &program->context->device->info;
-    struct ucl_package package = {.platform = device->platform,
-                                  .device = device->name,
-                                  .driver = device->driver_version,
-                                  .log = ucl_text_string(&program->log),
-                                  .catalog = program->is_object ? program->promised : program->catalog,
-                                  .is_object = program->is_object};
-    unsigned char *binary = NULL;
-    struct ucl_signals signals;
-    ucl_signals_save(&signals);
-    int32_t status = read_binary(program, &binary, &package.binary.size);
-    ucl_signals_repair(&signals);
-    package.binary.data = binary;
-    if (!status && !keep(program, &package, bytes))
-        status = ucl_fail_memory();
-    free(binary);
+    int32_t status = ucl_program_pack(program, &package);
+    if (!status)
+        keep(program, &package, bytes);
+    free(package.data);
     return status;
 }

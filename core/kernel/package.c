@@ -5,7 +5,9 @@
 #include <string.h>
 
 static const char magic[8] = "\x89usmcl\r\n";
-enum { FORMAT = 1, SIGNLESS = 1, OPAQUE = 2 };
+enum { FORMAT = 1 };
+enum { OBJECT = 1, FLUSHES_DENORMALS = 2 };
+enum { SIGNLESS = 1, OPAQUE = 2 };
 
 static void put(struct ucl_text *bytes, uint64_t number) {
     ucl_text_append(bytes, &number, sizeof number);
@@ -44,7 +46,8 @@ void ucl_package_write(const struct ucl_package *package, struct ucl_text *bytes
     put_string(bytes, package->device);
     put_string(bytes, package->driver);
     put_string(bytes, package->log);
-    put(bytes, package->is_object);
+    put(bytes,
+        (package->is_object ? OBJECT : 0) | (package->flushes_denormals ? FLUSHES_DENORMALS : 0));
     put(bytes, package->catalog.count);
     for (size_t i = 0; i < package->catalog.count; i++)
         put_entry(bytes, &package->catalog.entries[i]);
@@ -142,7 +145,9 @@ int32_t ucl_package_read(const usmcl_part *bytes, struct ucl_package *package) {
     package->device = get_string(&reader);
     package->driver = get_string(&reader);
     package->log = get_string(&reader);
-    package->is_object = get(&reader, 1);
+    uint64_t bits = get(&reader, OBJECT | FLUSHES_DENORMALS);
+    package->is_object = bits & OBJECT;
+    package->flushes_denormals = bits & FLUSHES_DENORMALS;
     for (uint64_t count = get(&reader, UINT32_MAX); count && !reader.bad; count--)
         UCL_TRY(get_entry(&reader, &package->catalog));
     package->binary = (usmcl_part){reader.at, reader.left};

@@ -25,11 +25,12 @@ static void destroy(struct ucl_object *object) {
     ucl_release(&context->object);
 }
 
-static int32_t begin(struct ucl_context *context, struct ucl_program **program) {
+static int32_t begin(struct ucl_context *context, const char *options, struct ucl_program **program) {
     if (!(*program = calloc(1, sizeof **program)))
         return ucl_fail_memory();
     ucl_object_init(&(*program)->object, destroy);
     (*program)->context = context;
+    (*program)->flushes_denormals = options && strstr(options, UCL_FLUSH_DENORMALS);
     ucl_retain(&context->object);
     return 0;
 }
@@ -131,7 +132,7 @@ static int32_t fill(struct ucl_program *program, const usmcl_part *parts, size_t
 int32_t ucl_program_create(struct ucl_context *context, const usmcl_part *parts, size_t count,
                            const usmcl_program_options *options, struct ucl_program **program) {
     UCL_TRY(check_request(parts, count, options));
-    UCL_TRY(begin(context, program));
+    UCL_TRY(begin(context, options->options, program));
     return end(*program, fill(*program, parts, count, options));
 }
 
@@ -146,7 +147,7 @@ int32_t ucl_program_link(struct ucl_context *context, struct ucl_program *const 
             return ucl_fail(USMCL_ERROR_VALUE,
                             "object %zu is a whole program; make it with compile_only", i + 1);
     }
-    UCL_TRY(begin(context, program));
+    UCL_TRY(begin(context, options, program));
     return end(*program, ucl_program_from_objects(*program, objects, count, options ? options : ""));
 }
 

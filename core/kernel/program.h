@@ -6,13 +6,16 @@
 #include "kernel/signature.h"
 #include "kernel/source.h"
 
+#define UCL_FLUSH_DENORMALS "-cl-denorms-are-zero"
+
 /* Once it is made, only `saved` and the signatures change, under the timeline's lock. */
 struct ucl_program {
     struct ucl_object object; /* it also owns the handles of the kernels */
     struct ucl_context *context;
     cl_program raw;
     bool is_object, is_built_in;
-    bool stripped; /* built without signatures, which a twin has to give */
+    bool stripped;          /* built without signatures, which a twin has to give */
+    bool flushes_denormals; /* PoCL's binaries forget that option, so a package keeps it */
     struct ucl_text log;
     struct ucl_source source;    /* kept only by an object, for the link */
     struct ucl_catalog promised; /* the kernels that SPIR-V or a package says it has */
@@ -40,6 +43,8 @@ int32_t ucl_program_from_binary(struct ucl_program *program, const usmcl_part *b
 /* Undoes one of those that failed, but for the source. */
 void ucl_program_blank(struct ucl_program *program);
 
+/* Writes a package into an empty text. Free that, also after a failure. */
+int32_t ucl_program_pack(struct ucl_program *program, struct ucl_text *bytes);
 /* The bytes last as long as the program. */
 int32_t ucl_program_save(struct ucl_program *program, usmcl_part *bytes);
 

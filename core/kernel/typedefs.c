@@ -15,6 +15,7 @@ struct answer {
 };
 
 /* An enum is compatible with its integer type and with no other enum, which tells the two apart.
+ * An array counts as its element, and bool as uchar.
  * Without cl_khr_fp16 no expression may have the type half, hence the choice in USMCL_CLASS. */
 static const char preamble[] =
     "\n#undef char\n#undef uchar\n#undef short\n#undef ushort\n#undef int\n#undef uint\n#undef long\n"
@@ -22,13 +23,13 @@ static const char preamble[] =
     "enum usmcl_unsigned { usmcl_zero };\n"
     "enum usmcl_signed { usmcl_minus = -1 };\n"
     "#define USMCL_IS __builtin_types_compatible_p\n"
-    "#define USMCL_ONE(T, U, n, lanes) USMCL_IS(T, U) * (n * 32 + lanes)\n"
+    "#define USMCL_ONE(T, U, n, lanes) (USMCL_IS(T, U) + USMCL_IS(T, U[])) * (n * 32 + lanes)\n"
     "#define USMCL_ROW(T, U, n) USMCL_ONE(T, U, n, 1) + USMCL_ONE(T, U##2, n, 2) +"
     " USMCL_ONE(T, U##3, n, 3) + USMCL_ONE(T, U##4, n, 4) + USMCL_ONE(T, U##8, n, 8) +"
     " USMCL_ONE(T, U##16, n, 16)\n"
     "#ifdef cl_khr_fp16\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
     "#define USMCL_HALF(T) USMCL_ROW(T, half, 9)\n"
-    "#else\n#define USMCL_HALF(T) USMCL_ONE(T, half, 9, 1)\n#endif\n"
+    "#else\n#define USMCL_HALF(T) USMCL_IS(T, half) * (9 * 32 + 1)\n#endif\n"
     "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
     "#define USMCL_DOUBLE(T) USMCL_ROW(T, double, 11)\n"
     "#else\n#define USMCL_DOUBLE(T) 0\n#endif\n"
@@ -36,6 +37,7 @@ static const char preamble[] =
     " (int *)0, (T *)0))\n"
     "#define USMCL_ASK(T)"
     " *usmcl_out++ = USMCL_ROW(T, char, 1) + USMCL_ONE(T, signed char, 1, 1) + USMCL_ROW(T, uchar, 2) +"
+    " USMCL_ONE(T, bool, 2, 1) +"
     " USMCL_ROW(T, short, 3) + USMCL_ROW(T, ushort, 4) + USMCL_ROW(T, int, 5) + USMCL_ROW(T, uint, 6) +"
     " USMCL_ROW(T, long, 7) + USMCL_ROW(T, ulong, 8) + USMCL_HALF(T) + USMCL_ROW(T, float, 10) +"
     " USMCL_DOUBLE(T) + (USMCL_CLASS(T) == 12 || USMCL_CLASS(T) == 13) * (12 * 32 + 1);"

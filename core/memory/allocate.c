@@ -1,6 +1,7 @@
 /* Allocation and free: the options, when to ask the driver, and what to do when memory is short. */
 #include "memory/check.h"
 #include "memory/window.h"
+#include "platform/quirks.h"
 #include "queue/wait.h"
 #include "support/process.h"
 #include <inttypes.h>
@@ -88,18 +89,28 @@ static size_t usual_block_size(struct ucl_memory *memory, const struct ucl_want 
     return least > size / 16 ? ucl_max(size / least, 1) * least : size / UCL_PAGE * UCL_PAGE;
 }
 
+/* CPU drivers never refuse: the system would kill the process instead. */
+static bool has_room(struct ucl_memory *memory, uint32_t kind, size_t size) {
+    const usmcl_device_info *device = &memory->supplies.device->info;
+    bool counts_host = device->type == USMCL_DEVICE_CPU;
+    struct ucl_arena *arena = ucl_pool_lock_one(&memory->pool);
+    uint64_t used = memory->pool.reserved_bytes -
+                    (counts_host ? 0 : memory->pool.reserved_by_kind[USMCL_KIND_HOST]);
+    ucl_pool_unlock_one(arena);
+    return (kind == USMCL_KIND_HOST && !counts_host) || used + size <= device->global_memory;
+}
+
 static int32_t add_block(struct ucl_memory *memory, const struct ucl_want *want, size_t size,
                          void **pointer) {
     const struct ucl_supply *supply = want->heap->supply;
-    usmcl_pool_info pool;
-    ucl_pool_tidy(&memory->pool, UCL_RECYCLE, &pool);
-    /* CPU drivers never refuse: the system would kill the process instead. */
-    if (supply->kind != USMCL_KIND_HOST || memory->supplies.device->info.type == USMCL_DEVICE_CPU)
-        if (pool.reserved_bytes + size > memory->supplies.device->info.global_memory)
-            return ucl_fail(USMCL_ERROR_OUT_OF_MEMORY, "the device is full");
+    if (!has_room(memory, supply->kind, size))
+        return ucl_fail(USMCL_ERROR_OUT_OF_MEMORY, "the device is full");
     size_t alignment = ucl_max(want->alignment, ucl_wants_block(want) ? 1 : UCL_PAGE);
     struct ucl_block *block = NULL;
-    struct ucl_owner owner = {memory, memory->timeline->owner};
+    struct ucl_timeline *timeline = memory->timeline;
+    struct ucl_owner owner = {memory, timeline->owner,
+                              timeline->device->quirks & UCL_QUIRK_NOT_THREAD_SAFE ? &timeline->lock
+                                                                                   : NULL};
     UCL_TRY(ucl_block_get(supply, owner, size, alignment, want->heap->flags, &block));
     block->heap = want->heap;
     block->dedicated = want->flags & USMCL_ALLOC_DEDICATED;

@@ -26,8 +26,6 @@ int32_t ucl_bind_pointer(struct ucl_memory *memory, struct ucl_command *command,
     UCL_TRY(ucl_locate(memory, "", pointer, 0, takes_malloc ? UCL_OR_HOST_MEMORY : UCL_POINTER_MEMORY,
                        &target));
     const struct ucl_found *found = &target.found;
-    if (memory->window_count)
-        UCL_TRY(ucl_window_close(memory, command, found));
     if (found->block && bound->block == found->block->serial && bound->pointer == pointer)
         return 0;
 
@@ -45,6 +43,14 @@ int32_t ucl_bind_pointer(struct ucl_memory *memory, struct ucl_command *command,
         bound->pointer = pointer;
         bound->block = found->block->serial;
     }
+    return 0;
+}
+
+int32_t ucl_bind_hand_over(struct ucl_memory *memory, struct ucl_command *command,
+                           const usmcl_arg *args, size_t count) {
+    for (size_t i = 0; memory->window_count && i < count; i++)
+        if (args[i].form == USMCL_ARG_POINTER)
+            UCL_TRY(ucl_window_close_at(memory, command, args[i].value.pointer));
     return 0;
 }
 

@@ -31,6 +31,10 @@ int32_t ucl_bind_pointer(struct ucl_memory *memory, struct ucl_command *command,
 int32_t ucl_bind_indirect(struct ucl_memory *memory, struct ucl_command *command, cl_kernel kernel,
                           const void *const *uses, size_t count, struct ucl_declared *declared);
 
+/* Takes the arguments' memory from the host. It comes last, so that a refused launch takes none. */
+int32_t ucl_bind_hand_over(struct ucl_memory *memory, struct ucl_command *command,
+                           const usmcl_arg *args, size_t count);
+
 /* Call it for each pointer parameter after the last enqueue or a failure, before ucl_command_end. */
 static inline void ucl_unbind(struct ucl_bound *bound) {
     if (bound->piece) {

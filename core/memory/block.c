@@ -1,7 +1,6 @@
 /* Blocks: what the pool holds from a driver, and the address index that finds them. */
 #include "memory/block.h"
 #include "support/number.h"
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -63,6 +62,11 @@ static int32_t enter(struct ucl_block *block) {
     return status;
 }
 
+static void with_lock(int (*action)(pthread_mutex_t *), pthread_mutex_t *lock) {
+    if (lock)
+        action(lock);
+}
+
 int32_t ucl_block_get(const struct ucl_supply *supply, struct ucl_owner owner, size_t size,
                       size_t alignment, uint32_t flags, struct ucl_block **block) {
     struct ucl_block *fresh = malloc(sizeof *fresh);
@@ -70,9 +74,11 @@ int32_t ucl_block_get(const struct ucl_supply *supply, struct ucl_owner owner, s
         return ucl_fail_memory();
     *fresh =
         (struct ucl_block){.size = size, .region = {.supply = supply, .size = size}, .owner = owner};
+    with_lock(pthread_mutex_lock, owner.driver_lock);
     int32_t status = allocate_aligned(&fresh->region, alignment, flags);
     if (!status)
         status = enter(fresh);
+    with_lock(pthread_mutex_unlock, owner.driver_lock);
     if (status) {
         free(fresh);
         return status;
@@ -88,7 +94,9 @@ void ucl_block_release(struct ucl_block *block) {
     pthread_mutex_lock(&registry_lock);
     ucl_index_remove(&registry, block);
     pthread_mutex_unlock(&registry_lock);
+    with_lock(pthread_mutex_lock, block->owner.driver_lock);
     block->region.supply->provider->release(&block->region);
+    with_lock(pthread_mutex_unlock, block->owner.driver_lock);
     free((void *)block->districts);
     free(block);
 }

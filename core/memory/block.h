@@ -4,11 +4,13 @@
 
 #include "provider/provider.h"
 #include "support/object.h"
+#include <pthread.h>
 #include <sys/queue.h>
 
 struct ucl_owner {
     struct ucl_memory *memory;
     struct ucl_object *context;
+    pthread_mutex_t *driver_lock; /* to hold while the driver allocates or frees; mostly NULL */
 };
 
 struct ucl_block {

@@ -87,13 +87,15 @@ static int32_t list_used_blocks(struct ucl_memory *memory, struct ucl_list *list
     for (size_t i = 0; i < count; i++) {
         struct ucl_found found;
         ucl_pool_find(&memory->pool, uses[i], &found);
-        if (!found.block || found.block->region.supply->list != list->name)
+        if (found.state != UCL_LIVE || found.block->region.supply->list != list->name)
             continue;
+        const struct ucl_region *region = &found.block->region;
         size_t at = 0;
-        while (at < list->count && origins[at] != found.block->region.origin)
+        while (at < list->count && ucl_offset(origins[at], region->origin) >= region->size)
             at++;
+        /* The block's origin may be a neighbour's, which the host has mapped. */
         if (at == list->count)
-            origins[list->count++] = found.block->region.origin;
+            origins[list->count++] = found.base;
     }
     return 0;
 }
@@ -103,8 +105,9 @@ static int32_t declare_uses(struct ucl_memory *memory, struct ucl_command *comma
     for (size_t i = 0; i < count; i++) {
         struct ucl_target target;
         UCL_TRY(ucl_locate(memory, "in 'uses', ", uses[i], 0, UCL_POINTER_MEMORY, &target));
-        UCL_TRY(ucl_window_close(memory, command, &target.found));
     }
+    for (size_t i = 0; memory->window_count && i < count; i++)
+        UCL_TRY(ucl_window_close_at(memory, command, uses[i]));
     for (struct ucl_list *list = memory->lists; list < memory->lists + UCL_LISTS && list->name;
          list++) {
         UCL_TRY(list_used_blocks(memory, list, uses, count));

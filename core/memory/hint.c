@@ -51,6 +51,10 @@ static int32_t enqueue(struct ucl_memory *memory, struct ucl_command *command,
 
 static int32_t give(struct ucl_memory *memory, const struct hint *hint, const struct ucl_order *order) {
     struct ucl_command command;
+    uint64_t number = 0;
+    /* A move to the host comes after all work so far, other people's too. */
+    if (hint->to == USMCL_KIND_HOST)
+        UCL_TRY(ucl_timeline_fence(memory->timeline, &number));
     UCL_TRY(ucl_memory_begin(memory, &command, order, hint->name));
     return ucl_memory_end(memory, &command, enqueue(memory, &command, hint));
 }

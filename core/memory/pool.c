@@ -202,6 +202,7 @@ static int32_t add_block(struct ucl_pool *pool, struct ucl_block *block, bool pa
         return status;
     }
     pool->reserved_bytes += block->region.size;
+    pool->reserved_by_kind[block->region.supply->kind] += block->region.size;
     pool->version++;
     enter_idle(pool, block);
     return 0;
@@ -415,6 +416,7 @@ static struct ucl_block *take_condemned(struct ucl_pool *pool) {
         TAILQ_REMOVE(&pool->condemned, block, link);
         pool->condemned_bytes -= block->region.size;
         pool->reserved_bytes -= block->region.size;
+        pool->reserved_by_kind[block->region.supply->kind] -= block->region.size;
     } else {
         block = NULL;
     }

@@ -30,6 +30,7 @@ struct ucl_pool {
     _Atomic uint64_t version; /* of the set of blocks */
     atomic_bool untidy;       /* frees are pending, or blocks are condemned */
     uint64_t idle_limit, idle_bytes, condemned_bytes, reserved_bytes;
+    uint64_t reserved_by_kind[UCL_KINDS];
     struct ucl_blocks idle;      /* empty, the longest unused first */
     struct ucl_blocks condemned; /* out of the index, and on their way to the driver */
     struct ucl_heap heaps[UCL_HEAPS];

@@ -40,7 +40,7 @@ int32_t ucl_window_open(struct ucl_memory *memory, struct ucl_command *command,
     return 0;
 }
 
-static int32_t close_at(struct ucl_memory *memory, struct ucl_command *command, size_t position) {
+static int32_t close_nth(struct ucl_memory *memory, struct ucl_command *command, size_t position) {
     struct ucl_window *window = &memory->windows[position];
     UCL_TRY(move(command, window, false));
     struct ucl_slot *closed = window->slot;
@@ -53,13 +53,20 @@ static int32_t close_at(struct ucl_memory *memory, struct ucl_command *command, 
 int32_t ucl_window_close(struct ucl_memory *memory, struct ucl_command *command,
                          const struct ucl_found *found) {
     return has_windows(found) && found->slot->window
-               ? close_at(memory, command, found->slot->window - 1)
+               ? close_nth(memory, command, found->slot->window - 1)
                : 0;
+}
+
+int32_t ucl_window_close_at(struct ucl_memory *memory, struct ucl_command *command,
+                            const void *pointer) {
+    struct ucl_found found;
+    ucl_pool_find(&memory->pool, pointer, &found);
+    return ucl_window_close(memory, command, &found);
 }
 
 int32_t ucl_windows_close(struct ucl_memory *memory, struct ucl_command *command) {
     while (memory->window_count)
-        UCL_TRY(close_at(memory, command, memory->window_count - 1));
+        UCL_TRY(close_nth(memory, command, memory->window_count - 1));
     return 0;
 }
 

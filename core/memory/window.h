@@ -18,6 +18,8 @@ int32_t ucl_window_open(struct ucl_memory *memory, struct ucl_command *command,
                         const struct ucl_found *found);
 int32_t ucl_window_close(struct ucl_memory *memory, struct ucl_command *command,
                          const struct ucl_found *found);
+int32_t ucl_window_close_at(struct ucl_memory *memory, struct ucl_command *command,
+                            const void *pointer);
 int32_t ucl_windows_close(struct ucl_memory *memory, struct ucl_command *command);
 
 #endif

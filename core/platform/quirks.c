@@ -19,6 +19,9 @@ static const struct {
      * give a binary, it compiles every kernel. */
     {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_SLOW_PROGRAM_CACHE},
 
+    /* PoCL 7.1: a program that has given its binary runs with its global variables uninitialised. */
+    {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_BINARY_SPOILS_GLOBALS},
+
     /* These run kernels on the very bytes of a CL_MEM_USE_HOST_PTR buffer. */
     {"Intel(R) OpenCL", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
     {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
@@ -26,6 +29,12 @@ static const struct {
 
     /* Oclgrind 21.10 answers CL_KERNEL_ATTRIBUTES with stray bytes. */
     {"Oclgrind", 0, UCL_QUIRK_GARBLED_ATTRIBUTES},
+
+    /* A call to it during exit() can corrupt the heap. It runs no work in the background. */
+    {"Oclgrind", 0, UCL_QUIRK_NO_CALLS_AT_EXIT},
+
+    /* It has no locks, so making or releasing a buffer must not overlap a command. */
+    {"Oclgrind", 0, UCL_QUIRK_NOT_THREAD_SAFE},
 
     /* NVIDIA 580: an SVM allocation takes 2 ms, and its size again in host RAM. A buffer keeps its
      * address, and clSetKernelArgSVMPointer takes that. It also takes the mapping of a buffer that

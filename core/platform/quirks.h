@@ -22,6 +22,9 @@ enum ucl_quirk {
     UCL_QUIRK_SLOW_PROGRAM_CACHE = 1 << 13,
     UCL_QUIRK_SIGNATURES_NEED_PARAMETERS = 1 << 14,
     UCL_QUIRK_LOG_IGNORES_LINE = 1 << 15,
+    UCL_QUIRK_BINARY_SPOILS_GLOBALS = 1 << 16,
+    UCL_QUIRK_NO_CALLS_AT_EXIT = 1 << 17,
+    UCL_QUIRK_NOT_THREAD_SAFE = 1 << 18,
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device);

@@ -49,7 +49,9 @@ int32_t ucl_pinned_create(struct ucl_supplies *all, size_t size, cl_mem *buffer,
 }
 
 void ucl_pinned_release(struct ucl_supplies *all, cl_mem buffer, void *pointer) {
-    clEnqueueUnmapMemObject(all->buffers->queue, buffer, pointer, 0, NULL, NULL);
+    /* A driver may keep a mapped buffer for ever, so this gets a second try. */
+    if (clEnqueueUnmapMemObject(all->buffers->queue, buffer, pointer, 0, NULL, NULL))
+        clEnqueueUnmapMemObject(all->buffers->queue, buffer, pointer, 0, NULL, NULL);
     drain(all->buffers);
     clReleaseMemObject(buffer);
 }

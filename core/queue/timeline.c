@@ -26,8 +26,14 @@ void ucl_timeline_keep(struct ucl_timeline *timeline, struct ucl_orphan *orphan)
 }
 
 static void note_outcome(struct ucl_queue *queue, const struct ucl_flight *flight) {
-    if (flight->outcome && !queue->failed.outcome)
-        queue->failed = *flight;
+    struct ucl_timeline *timeline = queue->timeline;
+    if (!flight->outcome)
+        return;
+    /* Beyond the list's room, the newest stands for the rest, in a wait for any queue. */
+    bool full = timeline->failure_count == UCL_MAX_FAILURES;
+    timeline->failure_count += !full;
+    timeline->failures[timeline->failure_count - 1] =
+        (struct ucl_failure){*flight, full ? timeline->service->serial : queue->serial};
 }
 
 static int32_t reap_queue(struct ucl_queue *queue) {
@@ -69,10 +75,8 @@ int32_t ucl_timeline_reap(struct ucl_timeline *timeline) {
         status = reaped ? reaped : status;
         if (queue->count && ucl_queue_flight(queue, 0)->number <= retired)
             retired = ucl_queue_flight(queue, 0)->number - 1;
-        if (!queue->count && !queue->users) {
-            note_outcome(timeline->service, &queue->failed);
+        if (!queue->count && !queue->users)
             ucl_queue_close(queue);
-        }
     }
     timeline->retired = retired;
     return status;

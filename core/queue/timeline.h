@@ -10,7 +10,7 @@
 #include "support/object.h"
 #include <pthread.h>
 
-enum { UCL_LABEL_SIZE = 48 };
+enum { UCL_LABEL_SIZE = 48, UCL_MAX_FAILURES = 32 };
 
 /* A driver command that is not yet known to have ended. Only a queue's newest flight can lack an
  * event: it then stands for all launches since, and gets the event of the next command or flush. */
@@ -33,7 +33,12 @@ struct ucl_queue {
     uint64_t move_seen;         /* the moves of shared memory that it is ordered behind */
     struct ucl_flight *flights; /* a ring, oldest first */
     size_t head, count, capacity;
-    struct ucl_flight failed; /* its `outcome` is 0 unless a wait has yet to report it */
+};
+
+/* A command that failed, and that no wait has reported yet. */
+struct ucl_failure {
+    struct ucl_flight flight;
+    uint64_t queue_serial;
 };
 
 struct ucl_timeline {
@@ -49,6 +54,8 @@ struct ucl_timeline {
     atomic_size_t lent_queues;
     unsigned unreaped; /* commands since the last reap */
     struct ucl_orphan *orphans;
+    struct ucl_failure failures[UCL_MAX_FAILURES];
+    size_t failure_count;
 };
 
 /* Host memory from malloc, which commands use. */

@@ -80,20 +80,22 @@ int32_t ucl_wait(struct ucl_timeline *timeline, uint64_t serial, uint64_t number
     int32_t status = 0;
     uint64_t earliest = UINT64_MAX;
     pthread_mutex_lock(&timeline->lock);
-    for (struct ucl_queue *queue = timeline->queues; queue; queue = queue->next) {
-        /* No wait names the service queue, which has the moves and the failures of closed queues. */
-        struct ucl_flight *failed = &queue->failed;
-        if (!failed->outcome || failed->number > number ||
-            (serial != UCL_ALL_QUEUES && serial != queue->serial && queue != timeline->service))
-            continue;
-        if (failed->number < earliest) {
+    size_t kept = 0;
+    for (size_t i = 0; i < timeline->failure_count; i++) {
+        const struct ucl_flight *failed = &timeline->failures[i].flight;
+        uint64_t on = timeline->failures[i].queue_serial;
+        /* No user's wait names the service queue, which has the moves. */
+        if (failed->number > number ||
+            (serial != UCL_ALL_QUEUES && serial != on && on != timeline->service->serial)) {
+            timeline->failures[kept++] = timeline->failures[i];
+        } else if (failed->number < earliest) {
             earliest = failed->number;
             status =
                 ucl_fail(failed->outcome, "a queued command failed: %s%s", failed->label,
                          failed->several ? ", or one soon after it; USMCL_CHECK=1 tells which" : "");
         }
-        failed->outcome = 0;
     }
+    timeline->failure_count = kept;
     pthread_mutex_unlock(&timeline->lock);
     return status;
 }

@@ -57,6 +57,30 @@ TEST_EACH(a_failed_command_outlives_its_queue, 2) {
     SUCCEEDS(usmcl_free_blocking(test_context(), words));
 }
 
+/* The second round has more failures than the library lists. */
+TEST_EACH(each_failed_command_shows_at_a_wait_that_covers_it, 2) {
+    uint32_t *words = words_on_the_device(USMCL_KIND_DEVICE);
+    usmcl_queue queue = new_queue(test_context());
+    usmcl_event events[40], bystander;
+    const size_t count = _i ? LENGTH(events) : 3;
+    for (size_t i = 0; i < count; i++) {
+        strict_set("fail-command=1");
+        SUCCEEDS(launch(kernels()->add, words, 2, RANGE(WORDS, .queue = queue), &events[i]));
+    }
+    release(queue);
+    poll_to_the_end(events[count - 1]);
+    SUCCEEDS(launch(kernels()->add, words, 2, RANGE(WORDS), &bystander));
+    if (!_i)
+        SUCCEEDS(usmcl_event_wait(bystander, USMCL_FOREVER));
+    FAILS(usmcl_event_wait(events[0], USMCL_FOREVER), CL_OUT_OF_RESOURCES, "add");
+    FAILS(usmcl_event_wait(events[count - 2], USMCL_FOREVER), CL_OUT_OF_RESOURCES, "add");
+    FAILS(usmcl_event_wait(events[count - 1], USMCL_FOREVER), CL_OUT_OF_RESOURCES, "add");
+    for (size_t i = 0; i < count; i++)
+        release(events[i]);
+    release(bystander);
+    SUCCEEDS(usmcl_free_blocking(test_context(), words));
+}
+
 TEST(a_failed_move_shows_at_the_wait_for_the_launch_that_needed_it) {
     test_need(USMCL_KIND_SHARED, USMCL_FEATURE_MAPPED);
     uint32_t *words = words_on_the_device(USMCL_KIND_SHARED);

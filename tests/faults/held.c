@@ -45,12 +45,16 @@ TEST_EACH(a_launch_itself_declares_what_its_kernel_follows, 2) {
     SUCCEEDS(usmcl_free_blocking(context, target));
 }
 
-/* The layer cannot see a kernel touch mapped bytes through a stored pointer, so this counts. */
-TEST_EACH(a_stored_pointer_or_a_free_unmaps_shared_memory, 3) {
-    enum { BY_DEFAULT, BY_USES, BY_FREE };
+static void need_coarse_svm(void) {
     test_need(USMCL_KIND_SHARED, USMCL_FEATURE_MAPPED);
     if (!provided_by(USMCL_KIND_SHARED, "svm"))
         test_skip("coarse SVM");
+}
+
+/* The layer cannot see a kernel touch mapped bytes through a stored pointer, so this counts. */
+TEST_EACH(a_stored_pointer_or_a_free_unmaps_shared_memory, 3) {
+    enum { BY_DEFAULT, BY_USES, BY_FREE };
+    need_coarse_svm();
     usmcl_context context = test_context();
     const void *target = allocate_words(context, USMCL_KIND_SHARED, WORDS, 0);
     void *link = allocate(context, USMCL_KIND_DEVICE, sizeof target);
@@ -66,6 +70,53 @@ TEST_EACH(a_stored_pointer_or_a_free_unmaps_shared_memory, 3) {
     SUCCEEDS(usmcl_free(context, (void *)target));
     ck_assert_int_eq(strict_count("clEnqueueSVMUnmap"), unmaps + 1);
     SUCCEEDS(usmcl_free_blocking(context, link));
+}
+
+TEST_EACH(a_refused_launch_leaves_shared_memory_with_the_host, 2) {
+    need_coarse_svm();
+    usmcl_context context = test_context();
+    void *shared = allocate_words(context, USMCL_KIND_SHARED, WORDS, 0);
+    void *freed = allocate(context, USMCL_KIND_DEVICE, BYTES);
+    SUCCEEDS(usmcl_free(context, freed));
+    SUCCEEDS(usmcl_host_access(context, shared));
+    const int64_t unmaps = strict_count("clEnqueueSVMUnmap");
+    const void *uses[] = {shared, freed};
+    FAILS(_i ? launch(kernels()->add, shared, 1, RANGE(WORDS, .uses = uses, .use_count = 2), NULL)
+             : launch_pair(kernels()->mix, shared, freed, RANGE(WORDS), NULL),
+          USMCL_ERROR_POINTER, "freed");
+    ck_assert_int_eq(strict_count("clEnqueueSVMUnmap"), unmaps);
+    SUCCEEDS(usmcl_free_blocking(context, shared));
+}
+
+/* The layer reports a launch that lists a mapped byte. */
+TEST(uses_leaves_a_neighbour_with_the_host) {
+    need_coarse_svm();
+    usmcl_context context = new_context();
+    struct kernels built = build_kernels(context);
+    uint32_t *first = allocate_words(context, USMCL_KIND_SHARED, WORDS, 1);
+    uint32_t *second = allocate_words(context, USMCL_KIND_SHARED, WORDS, 1);
+    SUCCEEDS(usmcl_host_access(context, first));
+    const void *uses[] = {second};
+    SUCCEEDS(launch(built.add, second, 2, RANGE(WORDS, .uses = uses, .use_count = 1), NULL));
+    HOLDS_WORDS(context, second, WORDS, 3);
+    ck_assert_uint_eq(*first, 1);
+    SUCCEEDS(usmcl_free(context, first));
+    SUCCEEDS(usmcl_free_blocking(context, second));
+    release_kernels(&built);
+    release(context);
+}
+
+TEST(a_prefetch_to_the_host_comes_after_other_peoples_work) {
+    need_coarse_svm();
+    usmcl_context context = new_context();
+    uint32_t *words = allocate_words(context, USMCL_KIND_SHARED, WORDS, 1);
+    raw_of(context, USMCL_RAW_QUEUE);
+    const int64_t barriers = strict_count("clEnqueueBarrierWithWaitList");
+    SUCCEEDS(usmcl_prefetch(context, words, BYTES, USMCL_KIND_HOST, NULL, NULL));
+    /* One puts the map behind the lent queue, and one that queue behind the map. */
+    ck_assert_int_eq(strict_count("clEnqueueBarrierWithWaitList"), barriers + 2);
+    SUCCEEDS(usmcl_free_blocking(context, words));
+    release(context);
 }
 
 TEST(a_trim_keeps_an_empty_block_that_a_queued_launch_declares) {
@@ -122,8 +173,19 @@ CHILD(exit_before_a_copy_starts) {
     exit(EXIT_SUCCESS);
 }
 
+CHILD(exit_before_a_raw_read_starts) {
+    ck_assert_int_eq(atexit(say_what_arrived), 0);
+    cl_mem buffer = clCreateBuffer(raw_of(test_context(), USMCL_RAW_CONTEXT), CL_MEM_COPY_HOST_PTR,
+                                   sizeof arrived, &(uint32_t){42}, NULL);
+    ck_assert_int_eq(clEnqueueReadBuffer(raw_of(test_context(), USMCL_RAW_QUEUE), buffer, CL_FALSE, 0,
+                                         sizeof arrived, &arrived, 0, NULL, NULL),
+                     CL_SUCCESS);
+    exit(EXIT_SUCCESS);
+}
+
 TEST(exit_waits_for_work_in_flight) {
     CONTAINS(RUN_CHILD(exit_before_a_copy_starts), "42 arrived");
+    CONTAINS(RUN_CHILD(exit_before_a_raw_read_starts), "42 arrived");
 }
 
 static int64_t calls_at_the_fork = -1;

@@ -121,3 +121,13 @@ TEST_ALONE(a_shortage_begins_at_the_memory_that_the_device_reports) {
           USMCL_ERROR_OUT_OF_MEMORY, "full", "67108864");
     SUCCEEDS(usmcl_free_blocking(test_context(), kept));
 }
+
+TEST_ALONE(a_shortage_on_a_gpu_does_not_count_host_memory) {
+    strict_set("memory=64M");
+    if (test_device().type != USMCL_DEVICE_GPU)
+        test_skip("memory of its own");
+    test_need(USMCL_KIND_HOST, 0);
+    void *host = allocate(test_context(), USMCL_KIND_HOST, LARGE);
+    SUCCEEDS(usmcl_free(test_context(), allocate(test_context(), USMCL_KIND_DEVICE, LARGE)));
+    SUCCEEDS(usmcl_free_blocking(test_context(), host));
+}

@@ -84,10 +84,46 @@ TEST(included_files_are_part_of_the_key) {
     gives(built(source, "-Inear -Ifar"), 3, false);
 }
 
+TEST(a_link_that_is_pointed_at_another_included_file_changes_the_key) {
+    start();
+    const char *source = "#include <one.h>\n#include <two.h>\n#include <chosen.h>\n" PUT;
+    write_file("far/one.h", "#undef VALUE\n#define VALUE 1\n");
+    write_file("far/two.h", "#undef VALUE\n#define VALUE 2\n");
+    for (int value = 1; value <= 2; value++) {
+        unlink("far/chosen.h");
+        ck_assert_int_eq(symlink(value == 1 ? "one.h" : "two.h", "far/chosen.h"), 0);
+        gives(built(source, "-Ifar"), value, false);
+    }
+}
+
+TEST(global_variables_have_their_initial_values_after_a_miss_and_a_hit) {
+    start();
+    const char *source = "global int counter = 5;\n" PUT;
+    for (int i = 0; i < 2; i++) {
+        usmcl_program program = built(source, "-DVALUE=++counter");
+        usmcl_part binary;
+        if (usmcl_program_binary(program, &binary.data, &binary.size))
+            CONTAINS(usmcl_last_message(), "global variables");
+        ck_assert_int_eq(put_by(program), 6);
+    }
+}
+
+TEST(a_hit_and_a_saved_binary_flush_denormals_as_the_source_did) {
+    start();
+    const char *source = "kernel void put(global int *out) {"
+                         "    volatile float tiny = 1e-39f; *out = as_int(tiny * 3); }";
+    usmcl_program first = built(source, "-cl-denorms-are-zero");
+    gives(first, 0, false);
+    gives(built(source, "-cl-denorms-are-zero"), 0, true);
+    gives(created(binary_of(first), HOW(.format = USMCL_FORMAT_BINARY)), 0, true);
+}
+
 TEST(code_whose_inputs_are_not_all_known_bypasses_the_cache) {
     start();
     write_file("far/value.h", "#define VALUE 1\n");
     gives(built("#define HEADER <value.h>\n#include HEADER\n" PUT, "-Ifar"), 1, false);
+    gives(built("%:include <value.h>\n" PUT, "-Ifar"), 1, false);
+    gives(built("#if 0\n\u00a0#include <value.h>\n#endif\n" PUT, "-DVALUE=1"), 1, false);
     gives(built(PUT, "-DVALUE=sizeof(__TIME__)"), 9, false);
     ck_assert_uint_eq(entries(), 0);
 }

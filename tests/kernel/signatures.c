@@ -74,7 +74,7 @@ TEST(the_compiler_explains_every_sort_of_typedef) {
     HAS(1, "c", GLOBAL, INT32, 3, 16);
     HAS(2, "s", GLOBAL, INT16, 1, 2);
     HAS(3, "h", GLOBAL, FLOAT16, 1, 2);
-    HAS(4, "r", GLOBAL, UNKNOWN, 1, 20);
+    HAS(4, "r", GLOBAL, FLOAT32, 1, 4);
     HAS(5, "b", PRIVATE, INT8, 1, 1);
     HAS(6, "e", GLOBAL, UINT32, 1, 4);
     HAS(7, "p", PRIVATE, STRUCT, 1, 16);

@@ -191,6 +191,9 @@ static void *on_clEnqueueMapBuffer(cl_command_queue queue, cl_mem raw, cl_bool b
             pointer =
                 next.clEnqueueMapBuffer(queue, raw, CL_FALSE, flags, offset, size, command->wait_count,
                                         command->waits, &command->raw, &command->status);
+            /* PoCL would keep the buffer for ever if its unmap were made to fail. The bytes stay. */
+            if (pointer)
+                next.clEnqueueUnmapMemObject(queue, raw, pointer, 0, NULL, NULL);
         }
         if (!(blocking && command->failure))
             command_map(command, allocation,
@@ -208,9 +211,7 @@ static cl_int on_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem raw, voi
     if (buffer) {
         const struct region *region = &command->unmapped;
         command_unmap(command, buffer->allocation, pointer);
-        if (!buffer->allocation->host_copy)
-            RUN(command, next.clEnqueueUnmapMemObject, raw, pointer);
-        else if (region->flags != CL_MAP_READ)
+        if (buffer->allocation->host_copy && region->flags != CL_MAP_READ)
             RUN(command, next.clEnqueueWriteBuffer, raw, CL_FALSE, region->offset - buffer->offset,
                 region->size, pointer);
         else if (command_ready(command))

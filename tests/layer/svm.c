@@ -1,13 +1,19 @@
 /* Shared virtual memory. */
 #include "layer.h"
+#include <unistd.h>
 
 static void *on_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
     bool fine = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER;
     LOCKED;
     if (admit(CALLED, fine ? FINE_SVM : SVM) || !memory_fits(size))
         return NULL;
-    void *base = next.clSVMAlloc(context, flags, size, alignment);
+    /* It starts on a page, as on a GPU, and the driver's own pointer lies just before. */
+    const size_t page = (size_t)getpagesize();
+    char *base = size ? next.clSVMAlloc(context, flags, size + page, alignment) : NULL;
     if (base) {
+        void *whole = base;
+        base += page - (uintptr_t)base % page;
+        ((void **)base)[-1] = whole;
         struct allocation *allocation =
             allocation_add(fine ? FINE_GRAINED_SVM : COARSE_SVM, context, base, size);
         allocation_charge(allocation);
@@ -21,7 +27,7 @@ static void on_clSVMFree(cl_context context, void *pointer) {
     LOCKED;
     count_call(CALLED);
     if (pointer && pointer_free(context, pointer, ANY_SVM, CALLED))
-        next.clSVMFree(context, pointer);
+        next.clSVMFree(context, ((void **)pointer)[-1]);
 }
 
 static struct allocation *svm_around(struct command *command, const void *pointer, size_t size) {

@@ -154,6 +154,57 @@ def test_structs_go_by_value_and_in_arrays(ctx, kernels, one):
     assert out.get().tolist() == [101.5, 8]
 
 
+ROWS = """
+typedef float row[3];
+typedef struct { float re, im; } pair;
+kernel void twos(global float2 *y, float2 a) { y[0] += a; }
+kernel void pairs(global pair *y) { y->im += 1; }
+kernel void threes(global float3 *y) { y[0] += 1; }
+kernel void floats(global float *y) { y[1] += 1; }
+kernel void rows(global row *y) { y[0][1] += 1; }
+kernel void flags(global bool *y) { y[1] = true; }
+"""
+
+
+@pytest.fixture(scope="module")
+def rows(ctx):
+    return ctx.build(ROWS)
+
+
+def test_complex_numbers_and_uniform_structs_are_rows_of_their_type(ctx, rows):
+    y = ctx.array([1 + 2j], "c8")
+    rows.twos(y, np.array((10, 20), "f4,f4"), size=1)
+    rows.pairs(y, size=1)
+    rows.floats(y, size=1)
+    assert y.get().tolist() == [11 + 24j]
+    for dtype in ("f8", "c16", "i4,i4", "i4,f4", "M8[s]"):
+        with fails(TypeError, "expects a pointer to float2"):
+            rows.twos(ctx.empty(2, dtype), (0, 0), size=1)
+    for dtype in ("i4,i4", "i4,f4"):
+        with fails(TypeError, "expects float2, but got 8 bytes of"):
+            rows.twos(y, np.zeros((), dtype), size=1)
+
+
+def test_rows_of_three_are_no_float3(ctx, rows):
+    y = ctx.zeros((4, 3), "f4")
+    rows.floats(y, size=1)
+    rows.rows(y, size=1)
+    assert y.get()[0].tolist() == [0, 2, 0]
+    with fails(TypeError, "rows of 3 float", "vload3"):
+        rows.threes(y, size=1)
+    rows.threes(y.reshape(3, 4), size=1)
+    assert y.get()[0].tolist() == [1, 3, 1]
+
+
+def test_a_typedef_of_an_array_and_bool_are_checked(ctx, rows):
+    y = ctx.zeros(2, bool)
+    rows.flags(y, size=1)
+    assert y.get().tolist() == [False, True]
+    for kernel in (rows.rows, rows.flags):
+        with fails(TypeError, "got a pointer to double"):
+            kernel(ctx.empty(3, "f8"), size=1)
+
+
 @pytest.mark.parametrize("null", [None, 0, ctypes.c_void_p()])
 def test_none_is_null(ctx, kernels, null):
     out = ctx.empty(2, "f4")
@@ -237,7 +288,7 @@ def test_ordinary_memory_is_a_pointer_only_where_the_device_reaches_it(ctx, prog
         ),
         (
             "unpack",
-            lambda ctx, y: (None, Item(), ctx.empty(2, "i4,i4")),
+            lambda ctx, y: (None, Item(), ctx.empty(2, "i4,f4")),
             TypeError,
             ["many", "16", "8"],
         ),

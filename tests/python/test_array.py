@@ -68,9 +68,35 @@ def test_bytes_become_an_array_of_bytes(ctx):
     assert ctx.array(b"ab\0").get().tolist() == [97, 98, 0]
 
 
-def test_a_stated_dtype_casts_as_numpy_does(ctx):
-    assert ctx.array([1.75, -2.75], "i2").get().tolist() == [1, -2]
-    assert ctx.array(ctx.array([1.75]), "i2").get().tolist() == [1]
+def test_a_stated_dtype_converts_and_changes_no_number(ctx):
+    assert ctx.array(ctx.array([1.0, -2.0]), "i2").get().tolist() == [1, -2]
+    for data in ([1.75], ctx.array([1.75]), np.array([2**31 + 5])):
+        with fails(ValueError, "does not fit"):
+            ctx.array(data, "i4")
+
+
+def test_set_converts_another_array(ctx):
+    x = ctx.empty(2, "i2")
+    x.set(ctx.array([1.0, -2.0]))
+    assert x.get().tolist() == [1, -2]
+
+
+def test_a_field_refuses_a_number_that_it_would_change(ctx):
+    x = ctx.array([(2**63 + 1, ([2, 3], 0.5))], [("a", "u8"), ("b", [("c", "u1", 2), ("d", "f4")])])
+    wide = [("a", "u8"), ("b", [("c", "i8", 2), ("d", "f8")])]
+    with fails(ValueError, "300 does not fit"):
+        x.set(np.array([(1, ([2, 300], 0.5))], wide))
+    with fails(ValueError, "1.5 does not fit"):
+        x.fill((1.5, ([2, 3], 0.5)))
+    assert x.get()["a"].tolist() == [2**63 + 1]
+
+
+def test_an_array_neither_compares_nor_has_a_truth_value(ctx):
+    x = ctx.zeros(np.array(1))
+    for ask in (lambda: x == 0, lambda: x != x, lambda: bool(x)):
+        with fails(TypeError, r"get\(\)"):
+            ask()
+    assert {x: 1}[x] == 1
 
 
 @pytest.mark.parametrize(

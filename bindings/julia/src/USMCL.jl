@@ -6,6 +6,8 @@ Open a device with [`Context`](@ref), make memory with [`USMArray`](@ref), compi
 """
 module USMCL
 
+import LinearAlgebra, Serialization
+
 export Context, USMArray, build, launch, finish, free, pointer_info, copy_async!, fill_async!
 public Device, Error, Event, Kernel, Local, Program, Queue
 public advise, binary, build_log, declare, devices, elapsed, kernel_info, kernel_names, kind_info

@@ -17,7 +17,12 @@ const Signed64 = Union{Int8,Int16,Int32,Int64}
 const Unsigned64 = Union{Bool,UInt8,UInt16,UInt32,UInt64}
 const Primitive = Union{Signed64,Unsigned64,Float16,Float32,Float64}
 
-type_code(::Type) = Native.USMCL_TYPE_STRUCT
+# A tuple, a complex number or another struct of several numbers of one type counts as a row of them.
+Base.@assume_effects :foldable function type_code(::Type{T}) where {T}
+    parts = isbitstype(T) ? fieldtypes(T) : ()
+    is_row = length(parts) > 1 && parts[1] <: Primitive && all(==(parts[1]), parts)
+    return is_row ? type_code(parts[1]) : Native.USMCL_TYPE_STRUCT
+end
 type_code(::Type{Cvoid}) = Native.USMCL_TYPE_UNKNOWN
 type_code(::Type{Bool}) = Native.USMCL_TYPE_UINT8
 type_code(::Type{<:Ptr}) = Native.USMCL_TYPE_UINT64
@@ -72,11 +77,15 @@ describe(pointer::Ptr{T}) where {T} =
              UInt64(pointer))
 
 # The library could not tell: the address of a freed array may be another array's by now.
-describe(a::USMArray) = is_live(a._hold) ? describe(a._pointer) : describe(missing)
+function describe(a::USMArray{T,N}) where {T,N}
+    is_live(a._hold) || return describe(missing)
+    # Columns of three numbers are no float3.
+    T <: Primitive && N > 1 && size(a, 1) == 3 && return describe(Ptr{NTuple{3,T}}(a._pointer))
+    return describe(a._pointer)
+end
 
 describe(boxed::Boxed{T}) where {T} =
-    describe(boxed.form, boxed.form == Native.USMCL_ARG_VECTOR ? type_code(T) : 0, sizeof(T),
-             UInt64(pointer_from_objref(boxed.value)))
+    describe(boxed.form, type_code(T), sizeof(T), UInt64(pointer_from_objref(boxed.value)))
 
 is_passable(argument::Native.usmcl_arg) = argument.form != 0
 

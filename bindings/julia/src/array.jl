@@ -58,6 +58,9 @@ USMArray{T,N}(ctx::Context, ::UndefInitializer, dims::Vararg{Integer,N}; options
 USMArray{T}(ctx::Context, data::AbstractArray; options...) where {T} =
     copyto!(USMArray{T}(ctx, undef, size(data); options...), readable(T, data))
 
+USMArray{T,N}(ctx::Context, data::AbstractArray{<:Any,N}; options...) where {T,N} =
+    USMArray{T}(ctx, data; options...)
+
 USMArray(ctx::Context, data::AbstractArray{T}; options...) where {T} = USMArray{T}(ctx, data; options...)
 
 function Base.zeros(ctx::Context, ::Type{T}, dims::Union{Integer,Tuple}...; options...) where {T}
@@ -78,8 +81,11 @@ An array over pointer memory that other code allocated in the same `cl_context`,
 function Base.unsafe_wrap(::Type{USMArray}, ctx::Context, pointer::Ptr{T},
                           dims::Union{Integer,NTuple{N,Integer} where N}) where {T}
     extents = map(Int, Tuple(dims))
-    byte_count(T, extents)
-    hold = Hold(Allocation(ctx, C_NULL, pointer_info(ctx, pointer).kind, 0), false)
+    bytes, info = byte_count(T, extents), pointer_info(ctx, pointer)
+    room = info.base + info.size - pointer
+    info.kind === :unknown || bytes <= room || refuse(Native.USMCL_ERROR_POINTER, Int(bytes),
+        " bytes run past the end of the allocation, ", Int(room), " bytes after ", pointer)
+    hold = Hold(Allocation(ctx, C_NULL, info.kind, 0), false)
     return USMArray{T,length(extents)}(hold, pointer, extents)
 end
 
@@ -116,6 +122,9 @@ Base.copy(a::USMArray) = copyto!(similar(a), a)
 
 # The default would copy the pointer, and not what it points to.
 Base.deepcopy_internal(a::USMArray, seen::IdDict) = get!(() -> copy(a), seen, a)::typeof(a)
+
+Serialization.serialize(::Serialization.AbstractSerializer, ::USMArray) =
+    refuse(Native.USMCL_ERROR_TYPE, "a USMArray cannot be serialized; serialize Array(a) instead")
 
 # ---- Printing ----
 

@@ -41,5 +41,8 @@ Base.unsafe_convert(::Type{Ptr{Cvoid}}, object::Object) = raw_handle(object)
 # A second object with the same handle would lose it when the first is collected.
 Base.deepcopy_internal(object::Object, ::IdDict) = object
 
+Serialization.serialize(::Serialization.AbstractSerializer, object::Object) =
+    refuse(Native.USMCL_ERROR_TYPE, typeof(object), " cannot be serialized; make one where it is needed")
+
 Base.broadcastable(object::Object) = Ref(object)
 Base.show(io::IO, object::Object) = print(io, typeof(object), "()")

@@ -446,8 +446,9 @@ function usmcl_kind_describe(context, kind, info)
 end
 
 """
-Allocates uninitialised memory of a usmcl_kind; size 0 gives a unique pointer. It waits only when
-memory is short, and fails with USMCL_ERROR_OUT_OF_MEMORY if that does not help.
+Allocates uninitialised memory of a usmcl_kind; size 0 gives a unique pointer. It waits when memory
+is short, and fails with USMCL_ERROR_OUT_OF_MEMORY if that does not help. It may also wait if much
+freed memory is still in use, or if the buffer provider needs a block from a busy device.
 """
 function usmcl_alloc(context, kind, size, options, pointer)
     @call libusmcl.usmcl_alloc(
@@ -628,7 +629,7 @@ const USMCL_TYPE_FLOAT16 = 9
 const USMCL_TYPE_FLOAT32 = 10
 "double."
 const USMCL_TYPE_FLOAT64 = 11
-"A struct, a union or a complex number: only its size is checked."
+"A struct or a union: only its size is checked."
 const USMCL_TYPE_STRUCT = 12
 
 # usmcl_arg_form: The forms of an argument.

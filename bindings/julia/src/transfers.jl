@@ -13,7 +13,8 @@ readable(::Type{T}, source::AbstractArray) where {T} =
 
 # Other array types have their own `copyto!` methods, with which wider ones would be ambiguous.
 const Destination = Union{StridedArray,SubArray}
-const Source = Union{Destination,USMArray,AbstractRange,BitArray}
+const Source = Union{Destination,USMArray,AbstractRange,BitArray,Base.ReshapedArray,PermutedDimsArray,
+                     LinearAlgebra.Adjoint,LinearAlgebra.Transpose}
 
 context_of(destination, source) = destination isa USMArray ? destination.context : source.context
 
@@ -67,7 +68,7 @@ function copy_async!(destination::AbstractArray{T}, source::AbstractArray; order
         refuse(Native.USMCL_ERROR_TYPE, "copy_async!: one of the arrays must be a USMArray")
     is_dense(T, destination) && is_dense(T, source) || refuse(Native.USMCL_ERROR_TYPE,
         "copy_async!: it needs contiguous arrays of one element type, not ", typeof(destination), " and ",
-        typeof(source), "; copyto! takes any")
+        typeof(source), "; use copyto!")
     check_span(destination, 1, length(source))
     # These are the arrays' memory itself, which a later `resize!` cannot take away.
     to, from = memory_of(destination), memory_of(source)

@@ -53,6 +53,22 @@ end
     @test Array(a) == [Settings(2, 2, 3), Settings(5, 5, 6)]
 end
 
+@testset "bytes keep their type" begin
+    rows = build(ctx, """
+        kernel void twos(global float2 *y, float2 a) { y[0] += a; }
+        kernel void threes(global float3 *y) { y[0] += 1; }
+        kernel void whole(global long *y, long n) { y[0] = n; }""")
+    y, whole = USMArray(ctx, [1f0 + 2im]), zeros(ctx, Int64, 1)
+    rows.twos(y, 10f0 + 20im; size = 1)
+    rows.whole(whole, Ref(3); size = 1)
+    @test Array(y) == [11 + 22im] && Array(whole) == [3]
+    @refused rows.twos(zeros(ctx, Complex{Int32}, 1), (0, 0); size = 1) "float2" "int2"
+    @refused rows.twos(y, Ref(3); size = 1) "float2" "8 bytes of long"
+    @refused rows.whole(whole, 1f0 + 2im; size = 1) "long" "8 bytes of float"
+    @refused rows.whole(whole, CartesianIndex(3); size = 1) "long" "8 bytes of a struct"
+    @refused rows.threes(zeros(ctx, Float32, 3, 4); size = 1) "float3" "rows of 3 float" "vload3"
+end
+
 @testset "nothing and C_NULL are NULL" begin
     @test output(prog.is_null, Int32, 1, nothing) == output(prog.is_null, Int32, 1, C_NULL) == [1]
     @test output(prog.is_null, Int32, 1, zeros(ctx, Float32, 1)) == [0]

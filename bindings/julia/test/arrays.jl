@@ -26,7 +26,10 @@ end
 @testset "sources of any layout and number type are converted" begin
     for source in (permutedims(MATRIX), MATRIX', view(MATRIX, 1:2, :), view(MATRIX, 12:-1:1), 1:3,
                    fill(Int32(5)))
-        @test Array(USMArray{Int32}(ctx, source)) == source
+        @test Array(USMArray{Int32,ndims(source)}(ctx, source)) == source
+    end
+    for source in (MATRIX', transpose(MATRIX), reshape(1:12, 4, 3), PermutedDimsArray(MATRIX, (2, 1)))
+        @test Array(copyto!(zeros(ctx, Int32, 4, 3), source)) == source
     end
     @test Array(copyto!(zeros(ctx, Float32, 4), 1:3)) == [1, 2, 3, 0]
     @test Array(USMArray{Float32}(ctx, USMArray(ctx, MATRIX))) == MATRIX
@@ -113,6 +116,14 @@ end
     @test body(USMArray(ctx, long)) == body(long)
     free(a)
     @test endswith(shown(a), "freed") && endswith(repr(a), "freed")
+end
+
+@testset "what cannot be saved or wrapped is refused" begin
+    a = USMArray(ctx, MATRIX)
+    @refused USMCL.Serialization.serialize(IOBuffer(), [a]) "serialize Array(a)"
+    @refused USMCL.Serialization.serialize(IOBuffer(), ctx) "Context cannot be serialized"
+    @refused unsafe_wrap(USMArray, ctx, pointer(a, 2), 12) "48 bytes run past the end"
+    @test Array(unsafe_wrap(USMArray, ctx, pointer(a, 2), 11)) == MATRIX[2:end]
 end
 
 @testset "no method is ambiguous" begin

@@ -77,7 +77,7 @@ if needs(:shared in KINDS, "shared memory")
             end
         end
         @test Array(a) == fill(1, 64)
-        past_the_end = unsafe_wrap(USMArray, ctx, pointer(a), 65)
+        past_the_end = USMArray{Int32,1}(a._hold, pointer(a), (65,))
         GC.@preserve a @refused USMCL.prefetch(past_the_end) "ERROR_POINTER"
     end
 end

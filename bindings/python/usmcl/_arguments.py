@@ -83,7 +83,7 @@ class Arguments:
     def _pack(self, value: Any, parameter: ParameterInfo | None) -> bytes:
         if isinstance(value, Array):
             self.during_call.append(value._hold())
-            return value._element.pack_pointer(value._ptr)
+            return value._element.pack_rows(value._ptr, value._shape)
         if isinstance(value, ctypes.c_void_p) or (parameter and type(value) in ADDRESS_TYPES):
             return _pack_pointer(address(value, "a pointer"))
         if parameter and isinstance(value, np.ndarray):
@@ -91,25 +91,28 @@ class Arguments:
         if value is None or isinstance(value, Local):
             return PACKERS[type(value)](value)
         if isinstance(value, ctypes.Structure | ctypes.Union | bytes):
-            return self._pack_data(c.USMCL_ARG_BYTES, np.frombuffer(bytes(value), np.uint8))
+            type_ = c.USMCL_TYPE_UNKNOWN if isinstance(value, bytes) else c.USMCL_TYPE_STRUCT
+            return self._pack_data(c.USMCL_ARG_BYTES, type_, np.frombuffer(bytes(value), np.uint8))
         if isinstance(value, tuple | list):
-            return self._pack_data(c.USMCL_ARG_VECTOR, _lanes(value))
+            return self._pack_vector(_lanes(value))
         if isinstance(value, complex | np.complexfloating):
-            return self._pack_data(c.USMCL_ARG_VECTOR, np.array([value.real, value.imag]))
+            return self._pack_vector(np.array([value.real, value.imag]))
         if isinstance(value, np.ndarray | np.void | ctypes.Array | ctypes._SimpleCData):
             data = host_array(value)
             if data.dtype.kind == "V":
-                return self._pack_data(c.USMCL_ARG_BYTES, data)
+                return self._pack_data(c.USMCL_ARG_BYTES, element_of(data.dtype).type, data)
             if data.ndim == 0 and data.dtype.kind in "biufc":
                 return self._pack(data[()], None)
-            return self._pack_data(c.USMCL_ARG_VECTOR, data)
+            return self._pack_vector(data)
         return pack_number(value)
 
-    def _pack_data(self, form: int, data: NDArray[Any]) -> bytes:
-        type_ = c.USMCL_TYPE_STRUCT if form == c.USMCL_ARG_BYTES else NUMBER_TYPES.get(data.dtype)
-        if type_ is None or (form == c.USMCL_ARG_VECTOR and data.ndim != 1):
+    def _pack_vector(self, data: NDArray[Any]) -> bytes:
+        if data.dtype not in NUMBER_TYPES or data.ndim != 1:
             message = f"a vector is a row of real numbers, not {data.shape} of {data.dtype}"
             raise error(c.USMCL_ERROR_TYPE, message)
+        return self._pack_data(c.USMCL_ARG_VECTOR, NUMBER_TYPES[data.dtype], data)
+
+    def _pack_data(self, form: int, type_: int, data: NDArray[Any]) -> bytes:
         self.during_call.append(data)
         return packer(form, type_, data.nbytes)(data.ctypes.data)
 
@@ -123,7 +126,7 @@ class Arguments:
         ):
             raise wrong_value("the NumPy array is read-only, and the kernel may write to it")
         self.during_run.append(array)
-        return element.pack_pointer(array.ctypes.data)
+        return element.pack_rows(array.ctypes.data, array.shape)
 
 
 def _lanes(values: tuple[Any, ...] | list[Any]) -> NDArray[Any]:

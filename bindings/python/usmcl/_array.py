@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from ctypes import byref
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -50,7 +50,8 @@ class Array(Exchange):
         self._element = element
         self._kind = kind
         self._freeable = freeable
-        self._arg = element.pack_pointer(pointer)  # as a kernel's argument; None once freed
+        # As a kernel's argument; None once freed.
+        self._arg = element.pack_rows(pointer, shape) if 3 in shape else element.pack_pointer(pointer)
 
     @property
     def context(self) -> Context:
@@ -91,6 +92,14 @@ class Array(Exchange):
         if not self._shape:
             raise error(c.USMCL_ERROR_TYPE, "an Array with no dimensions has no length")
         return self._shape[0]
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise error(c.USMCL_ERROR_TYPE, "an Array does not compare: compare its get(), or use `is`")
+
+    __hash__ = Exchange.__hash__
+
+    def __bool__(self) -> NoReturn:
+        raise error(c.USMCL_ERROR_TYPE, "an Array has no truth value: test its get() or its size")
 
     def __repr__(self) -> str:
         where = "freed" if self._owner is None else f"at {self._ptr:#x}"
@@ -158,6 +167,8 @@ class Array(Exchange):
 
     def set(self, data: Array | ArrayLike) -> None:
         """Waits for the context's queues, and copies in data of the same shape."""
+        if isinstance(data, Array) and data.dtype != self.dtype:
+            data = data.get()
         source = data if isinstance(data, Array) else converted(data, self.dtype)
         if source.shape != self._shape:
             hint = ": fill() repeats one value" if not source.shape else ""

@@ -13,13 +13,13 @@ from ctypes import byref, c_size_t, c_uint32, c_void_p
 from types import FrameType, MethodType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _copy, _info, _program
 from . import _native as c
 from . import _values as v
 from ._array import Array
-from ._elements import KNOWN_ELEMENTS, element_of, host_array
+from ._elements import KNOWN_ELEMENTS, converted, element_of, host_array
 from ._errors import HintWarning, error
 from ._handles import Allocation, Object, raw
 from ._info import Device, KindInfo, PointerInfo, PoolInfo, describe, record
@@ -237,7 +237,11 @@ class Context(Object):
         """Like `empty`, then a blocking copy of an `Array` or of anything that np.asarray takes."""
         if isinstance(data, Array) and dtype is not None and element_of(dtype).dtype != data.dtype:
             data = data.get()
-        source = data if isinstance(data, Array) else host_array(data, dtype)
+        source: Array | NDArray[Any]
+        if isinstance(data, Array):
+            source = data
+        else:
+            source = host_array(data) if dtype is None else converted(data, element_of(dtype).dtype)
         array = self.empty(source.shape, source.dtype, kind=kind, alignment=alignment, flags=flags)
         self.copy(array, source)
         return array

@@ -31,7 +31,14 @@ class Element(NamedTuple):
 
     dtype: np.dtype[Any]
     size: int
+    type: int  # a usmcl_type
     pack_pointer: Callable[[int], bytes]
+
+    def pack_rows(self, pointer: int, shape: tuple[int, ...]) -> bytes:
+        """Like `pack_pointer`, but it tells of rows of three numbers, which are no float3."""
+        if len(shape) > 1 and shape[-1] == 3 and self.dtype in NUMBER_TYPES:
+            return packer(c.USMCL_ARG_POINTER, self.type, 3 * self.size)(pointer)
+        return self.pack_pointer(pointer)
 
 
 @contextmanager
@@ -51,6 +58,17 @@ def numpy_errors(doing: str) -> Iterator[None]:
 KNOWN_ELEMENTS: dict[object, Element] = {}
 
 
+def _type_of(dtype: np.dtype[Any]) -> int:
+    """A complex number, or a struct of several numbers of one type, counts as a row of that type."""
+    if dtype.kind == "c":
+        dtype = np.finfo(dtype).dtype
+    elif dtype.names and len(parts := {dtype[name].base for name in dtype.names}) == 1:
+        (part,) = parts
+        if dtype.itemsize > part.itemsize > 0 and dtype.itemsize % part.itemsize == 0:
+            dtype = part
+    return NUMBER_TYPES.get(dtype, c.USMCL_TYPE_STRUCT)
+
+
 def element_of(spelling: Any) -> Element:
     """The element for anything that names a dtype, in the machine's byte order."""
     with numpy_errors(f"use {spelling!r} as a dtype"):
@@ -63,8 +81,8 @@ def element_of(spelling: Any) -> Element:
     # isnative overlooks the byte order of fields that are arrays.
     if dtype.names or not dtype.isnative:
         dtype = dtype.newbyteorder("=")
-    type_ = NUMBER_TYPES.get(dtype, c.USMCL_TYPE_STRUCT)
-    element = Element(dtype, dtype.itemsize, packer(c.USMCL_ARG_POINTER, type_, dtype.itemsize))
+    type_ = _type_of(dtype)
+    element = Element(dtype, dtype.itemsize, type_, packer(c.USMCL_ARG_POINTER, type_, dtype.itemsize))
     if dtype.kind in "biufc" and isinstance(spelling, str | type | np.dtype) and not dtype.metadata:
         KNOWN_ELEMENTS[spelling] = element
     return element
@@ -77,6 +95,22 @@ def host_array(data: Any, dtype: Any = None) -> NDArray[Any]:
         return np.asarray(array, element_of(array.dtype).dtype, order="C")
 
 
+def _of_objects(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """The same layout of fields, in which every number stays as it was given."""
+    if dtype.names:
+        return np.dtype(
+            [(name, _of_objects(dtype[name].base), dtype[name].shape) for name in dtype.names]
+        )
+    return np.dtype(object)
+
+
+def _check_fields(given: NDArray[Any], dtype: np.dtype[Any]) -> None:
+    for name in dtype.names or ():
+        _check_fields(given[name], dtype[name].base)
+    if dtype.kind in "biu":
+        converted(given.tolist() if given.dtype.hasobject else given, dtype)
+
+
 def converted(data: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     """Like `host_array`, but the only change that a number may suffer is a float's rounding."""
     if isinstance(data, np.ndarray) and data.dtype == dtype:
@@ -84,7 +118,11 @@ def converted(data: Any, dtype: np.dtype[Any]) -> NDArray[Any]:
     if dtype.kind not in "biufc":
         if getattr(data, "dtype", dtype).names != dtype.names:
             raise error(c.USMCL_ERROR_TYPE, f"cannot store {data.dtype} in an array of {dtype}")
-        return host_array(data, dtype)
+        result = host_array(data, dtype)
+        if dtype.names:
+            is_numpy = isinstance(data, np.ndarray | np.void)
+            _check_fields(np.asarray(data, None if is_numpy else _of_objects(dtype)), dtype)
+        return result
     with numpy_errors(f"convert the data to {dtype}"), np.errstate(invalid="ignore"):
         given = np.asarray(data)
         whole_numbers = given.dtype.hasobject and all(isinstance(each, int) for each in given.flat)

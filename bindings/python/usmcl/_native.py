@@ -331,7 +331,7 @@ USMCL_TYPE_FLOAT32 = 10
 USMCL_TYPE_FLOAT64 = 11
 """double."""
 USMCL_TYPE_STRUCT = 12
-"""A struct, a union or a complex number: only its size is checked."""
+"""A struct or a union: only its size is checked."""
 
 # usmcl_arg_form: The forms of an argument.
 USMCL_ARG_POINTER = 1
@@ -747,8 +747,9 @@ class Library:
     USMCL_ERROR_UNSUPPORTED says why."""
     usmcl_alloc: Callable[[Pointer, int, int, Pointer, Pointer], int]
     """(context, kind, size, options, pointer): Allocates uninitialised memory of a usmcl_kind; size
-    0 gives a unique pointer. It waits only when memory is short, and fails with
-    USMCL_ERROR_OUT_OF_MEMORY if that does not help."""
+    0 gives a unique pointer. It waits when memory is short, and fails with
+    USMCL_ERROR_OUT_OF_MEMORY if that does not help. It may also wait if much freed memory is still
+    in use, or if the buffer provider needs a block from a busy device."""
     usmcl_free: Callable[[Pointer, Pointer], int]
     """(context, pointer): Frees an allocation by its base, or does nothing for NULL. It never
     waits, and is safe under queued commands: the memory is reused only after them."""

@@ -55,7 +55,9 @@ def several(values: Any, *single: type) -> list[Any]:
     """A list, from an iterable or from one item. The types in `single` count as one item."""
     if values is None:
         return []
-    return list(values) if isinstance(values, Iterable) and not isinstance(values, single) else [values]
+    if not isinstance(values, Iterable) or isinstance(values, single) or not getattr(values, "ndim", 1):
+        return [values]
+    return list(values)
 
 
 class Names:
