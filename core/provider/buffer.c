@@ -71,8 +71,10 @@ static int32_t create(struct ucl_region *region, void *host) {
         return ucl_buffer_create(context, flags, region->size, host, &region->buffer);
     const cl_mem_properties properties[] = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE, 0};
     cl_int code = 0;
+    pthread_mutex_lock(&region->supply->all->buffers->lock);
     region->buffer =
         clCreateBufferWithProperties(context, properties, flags, region->size, host, &code);
+    pthread_mutex_unlock(&region->supply->all->buffers->lock);
     UCL_TRY(ucl_driver(code, "clCreateBufferWithProperties"));
     char *address = NULL;
     UCL_TRY(UCL_DRIVER(clGetMemObjectInfo, region->buffer, CL_MEM_DEVICE_ADDRESS_EXT,
@@ -103,9 +105,18 @@ static int32_t build(struct ucl_region *region) {
     return 0;
 }
 
+/* PoCL 7.1 frees a buffer before it strikes out the address, and a new buffer could get that between. */
+static void release_address(const struct ucl_region *region) {
+    pthread_mutex_lock(&region->supply->all->buffers->lock);
+    clReleaseMemObject(region->buffer);
+    pthread_mutex_unlock(&region->supply->all->buffers->lock);
+}
+
 static void buffer_release(struct ucl_region *region) {
     if (region->buffer && region->supply->style == PINNED)
         ucl_pinned_release(region->supply->all, region->buffer, region->origin);
+    else if (region->buffer && region->supply->list)
+        release_address(region);
     else if (region->buffer)
         clReleaseMemObject(region->buffer);
     if (region->reserved)

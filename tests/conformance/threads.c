@@ -72,6 +72,24 @@ TEST_KINDS(threads_free_what_other_threads_allocated) {
     ck_assert_uint_eq(pool_of(shared.context).live_bytes, before);
 }
 
+static const char *churn_blocks(void *data, uint32_t index) {
+    const struct shared *shared = data;
+    for (int i = 0; i < 100; i++) {
+        void *words;
+        TRY(usmcl_alloc(shared->context, shared->kind, MIB, OPTIONS(.flags = USMCL_ALLOC_DEDICATED),
+                        &words));
+        if (i % 4 == 0)
+            TRY(launch(shared->add, words, index, RANGE(1), NULL));
+        TRY(usmcl_free_blocking(shared->context, words));
+    }
+    return NULL;
+}
+
+TEST(threads_launch_on_blocks_while_others_go_back_to_the_driver) {
+    struct shared shared = share(USMCL_KIND_DEVICE);
+    run_threads(churn_blocks, &shared);
+}
+
 static const char *take_turns_with_the_device(void *data, uint32_t index) {
     const struct shared *shared = data;
     const void *nothing[1];
