@@ -6,10 +6,11 @@
 #include <stdio.h>
 
 enum {
-    GROUP = 256,       /* enough work-items to hide the cost of starting a group, on CPUs and GPUs */
+    GROUP = 256,       /* enough work-items to hide the cost of starting a group, on most devices */
     FEW_GROUPS = 2048, /* starting this many costs about as much as one more launch */
     SMALL_GROUP = 8,
     TALL_GROUP = 64,
+    GROUPS_PER_UNIT = 64, /* enough to keep a CPU's cores equally busy */
 };
 
 struct shown {
@@ -138,17 +139,28 @@ static void cut_in_fixed_groups(const struct ucl_device *device, struct ucl_piec
     const size_t widths[] = {group, SMALL_GROUP, TALL_GROUP, TALL_GROUP};
     rest.local[0] = rest.local[1] = rest.local[2] = 1;
     plan->count = 0;
-    for (size_t i = 0; i < 4 && volume(rest.size) > FEW_GROUPS; i++)
+    /* At the edge of long rows, a tall group would miss the cache once for each column. */
+    size_t steps = rest.size[0] < group ? 4 : 2;
+    for (size_t i = 0; i < steps && volume(rest.size) > FEW_GROUPS; i++)
         if (widths[i] <= least(least(group, rest.size[axes[i]]), device->max_item_sizes[axes[i]]))
             plan->pieces[plan->count++] = peel(&rest, axes[i], widths[i]);
     if (volume(rest.size))
         plan->pieces[plan->count++] = rest;
 }
 
+/* Intel's CPU runtime streams memory up to twice as fast in groups of thousands. */
+static size_t widen(const struct ucl_device *device, size_t most, size_t group, size_t items) {
+    if (device->info.type == USMCL_DEVICE_CPU)
+        while (2 * group <= most &&
+               items / (2 * group) >= GROUPS_PER_UNIT * (size_t)device->info.compute_units)
+            group *= 2;
+    return group;
+}
+
 static void round_range(const struct ucl_device *device, const struct ucl_limits *limits,
                         struct ucl_plan *plan) {
     struct ucl_piece *whole = &plan->pieces[0];
-    size_t group = least(GROUP, least(limits->max_group, device->max_item_sizes[0]));
+    size_t most = least(limits->max_group, device->max_item_sizes[0]), group = least(GROUP, most);
     size_t items = volume(whole->size), width = 1;
     /* GPUs count in 32 bits, and we do not rely on what they make of a larger offset. */
     for (size_t d = 0; d < 3; d++)
@@ -161,8 +173,10 @@ static void round_range(const struct ucl_device *device, const struct ucl_limits
     else if (whole->size[0] % SMALL_GROUP == 0)
         width = SMALL_GROUP;
     bool fixed = device->quirks & UCL_QUIRK_COMPILES_EACH_GROUP_SIZE;
-    if (items > width * FEW_GROUPS) {
-        (fixed ? cut_in_fixed_groups : cut_freely)(device, *whole, group, plan);
+    if (items > width * FEW_GROUPS && fixed) {
+        cut_in_fixed_groups(device, *whole, group, plan);
+    } else if (items > width * FEW_GROUPS) {
+        cut_freely(device, *whole, widen(device, most, group, items), plan);
     } else if (fixed) {
         whole->local[0] = width;
         whole->local[1] = whole->local[2] = 1;

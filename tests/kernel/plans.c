@@ -74,6 +74,8 @@ TEST(the_pieces_of_any_range_hold_each_item_once_in_legal_groups) {
         struct ucl_device device = device_with(i % 2 ? UCL_QUIRK_COMPILES_EACH_GROUP_SIZE : 0);
         for (size_t d = 0; d < 3 && i % 3 == 0; d++)
             device.max_item_sizes[d] = 1 + below(300);
+        if (i % 7 < 3)
+            device.info.type = USMCL_DEVICE_CPU;
         const usmcl_launch launch = random_launch();
         if (!is_sound(&device, i % 5 ? 1024 : 1 + below(300), &launch))
             ck_abort_msg("round %d: %zu x %zu x %zu", i, launch.size[0], launch.size[1],
@@ -93,6 +95,14 @@ TEST_EACH(nearly_all_of_a_prime_range_runs_in_large_groups, 2) {
             groups += volume(plan.pieces[k].size) / volume(plan.pieces[k].local);
         ck_assert(groups && volume(launches[i].size) >= 60 * groups);
     }
+}
+
+TEST(a_cpu_gets_groups_as_large_as_keep_its_cores_busy) {
+    struct ucl_device device = device_with(0);
+    device.info.type = USMCL_DEVICE_CPU;
+    ck_assert_uint_eq(plan_of(&device, 1024, &(usmcl_launch){.size = {67108859}}).pieces[0].local[0],
+                      1024);
+    ck_assert_uint_eq(plan_of(&device, 1024, &(usmcl_launch){.size = {65521}}).pieces[0].local[0], 256);
 }
 
 TEST(a_driver_that_compiles_each_group_size_meets_only_five) {

@@ -7,8 +7,9 @@ import subprocess
 import numpy as np
 import pytest
 import usmcl
-from support import fails, need, need_extension
+from support import cl, fails, need, need_extension
 
+CL_PROGRAM_BUILD_LOG = 0x1183
 PUT = "kernel void put(global int *y) { *y = VALUE; }"
 
 
@@ -120,8 +121,17 @@ def test_source_with_a_pointer_in_a_struct_needs_no_language_version(ctx):
 
 def test_the_build_log_holds_the_compilers_warnings(ctx):
     # Drivers' own caches can give an old log or none, so the preprocessed code must be new to them.
-    options = f"-DVALUE={secrets.randbits(31)}"
-    assert "mind the gap" in ctx.build(f"#warning mind the gap\n{PUT}", options).build_log
+    source, value = f"#warning mind the gap\n{PUT}", secrets.randbits(30)
+    raw = cl.clCreateProgramWithSource(
+        ctx.handle, 1, (ctypes.c_char_p * 1)(source.encode()), None, None
+    )
+    cl.clBuildProgram(raw, 0, None, f"-DVALUE={value + 1}".encode(), None, None)
+    log = ctypes.create_string_buffer(1 << 16)
+    cl.clGetProgramBuildInfo(raw, ctx.device_handle, CL_PROGRAM_BUILD_LOG, len(log), log, None)
+    cl.clReleaseProgram(raw)
+    if b"mind the gap" not in log.value:
+        pytest.skip("the driver's own log lacks a #warning")
+    assert "mind the gap" in ctx.build(source, f"-DVALUE={value}").build_log
 
 
 def test_a_program_lists_and_caches_its_kernels(prog):
