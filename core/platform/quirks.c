@@ -22,6 +22,10 @@ static const struct {
     /* PoCL 7.1: a program that has given its binary runs with its global variables uninitialised. */
     {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_BINARY_SPOILS_GLOBALS},
 
+    /* PoCL 7.1 frees a buffer before it strikes out the address, and takes a new buffer that gets the
+     * address in between for the dead one. Its workers let go of a buffer after the command's end. */
+    {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_ADDRESSES_OUTLIVE_BUFFERS},
+
     /* These run kernels on the very bytes of a CL_MEM_USE_HOST_PTR buffer. */
     {"Intel(R) OpenCL", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
     {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},

@@ -25,6 +25,7 @@ enum ucl_quirk {
     UCL_QUIRK_BINARY_SPOILS_GLOBALS = 1 << 16,
     UCL_QUIRK_NO_CALLS_AT_EXIT = 1 << 17,
     UCL_QUIRK_NOT_THREAD_SAFE = 1 << 18,
+    UCL_QUIRK_ADDRESSES_OUTLIVE_BUFFERS = 1 << 19,
 };
 
 uint64_t ucl_quirks_of(const struct ucl_device *device);

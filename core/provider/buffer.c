@@ -3,6 +3,7 @@
 #include "provider/probe.h"
 #include "support/number.h"
 #include <sys/mman.h>
+#include <time.h>
 
 /* What a region's address is. */
 enum style {
@@ -105,8 +106,17 @@ static int32_t build(struct ucl_region *region) {
     return 0;
 }
 
-/* PoCL 7.1 frees a buffer before it strikes out the address, and a new buffer could get that between. */
+static bool driver_holds(cl_mem buffer) {
+    cl_uint references = 0;
+    return !clGetMemObjectInfo(buffer, CL_MEM_REFERENCE_COUNT, sizeof references, &references, NULL) &&
+           references > 1;
+}
+
+/* Makes the last release ours, and keeps it apart from any creation. The buffer's commands have ended,
+ * so the driver is about to let go; the tries are bounded in case it never does. */
 static void release_address(const struct ucl_region *region) {
+    for (int tries = 0; tries < 1000 && driver_holds(region->buffer); tries++)
+        nanosleep(&(struct timespec){0, 50000}, NULL);
     pthread_mutex_lock(&region->supply->all->buffers->lock);
     clReleaseMemObject(region->buffer);
     pthread_mutex_unlock(&region->supply->all->buffers->lock);
@@ -115,7 +125,8 @@ static void release_address(const struct ucl_region *region) {
 static void buffer_release(struct ucl_region *region) {
     if (region->buffer && region->supply->style == PINNED)
         ucl_pinned_release(region->supply->all, region->buffer, region->origin);
-    else if (region->buffer && region->supply->list)
+    else if (region->buffer && region->supply->list &&
+             region->supply->all->device->quirks & UCL_QUIRK_ADDRESSES_OUTLIVE_BUFFERS)
         release_address(region);
     else if (region->buffer)
         clReleaseMemObject(region->buffer);

@@ -98,3 +98,15 @@ TEST_ALONE(nvidia_launches_share_events_and_its_host_memory_is_pinned, "USMCL_ST
     ck_assert_uint_eq(*word, 640);
     SUCCEEDS(usmcl_free(context, word));
 }
+
+TEST_ALONE(the_last_release_of_a_buffer_is_not_left_to_pocl, "USMCL_STRICT=hide=usm,hide=svm") {
+    usmcl_context context = test_context();
+    void *words;
+    SUCCEEDS(
+        usmcl_alloc(context, USMCL_KIND_DEVICE, MIB, OPTIONS(.flags = USMCL_ALLOC_DEDICATED), &words));
+    const int64_t buffers = strict_count("buffers");
+    strict_set("linger=3,reports=keep");
+    SUCCEEDS(usmcl_free_blocking(context, words));
+    ck_assert_pstr_eq(strict_take_report(), NULL);
+    ck_assert_int_eq(strict_count("buffers"), buffers - 1);
+}

@@ -2,6 +2,8 @@
 #include "layer.h"
 
 static void drop_buffer(struct object *object) {
+    if (settings.linger)
+        report("clReleaseMemObject leaves the last release of %p to the driver's worker", object->raw);
     allocation_release(((struct buffer *)object)->allocation, "clReleaseMemObject");
     free(object);
 }
@@ -96,6 +98,17 @@ static cl_mem on_clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_
     return raw;
 }
 
+/* The layer's own reference is left out. */
+static cl_uint references_to(const struct buffer *buffer) {
+    cl_uint count = 0;
+    next.clGetMemObjectInfo(buffer->object.raw, CL_MEM_REFERENCE_COUNT, sizeof count, &count, NULL);
+    if (settings.linger) {
+        settings.linger--;
+        count++;
+    }
+    return count - (buffer->allocation->buffer == buffer->object.raw);
+}
+
 static cl_int on_clGetMemObjectInfo(cl_mem raw, cl_mem_info name, QUERY_PARAMETERS) {
     ADMIT(CORE);
     LOCKED;
@@ -106,6 +119,8 @@ static cl_int on_clGetMemObjectInfo(cl_mem raw, cl_mem_info name, QUERY_PARAMETE
         return CL_INVALID_OPERATION;
     if (name == CL_MEM_DEVICE_ADDRESS_EXT && settings.address)
         return ANSWER(cl_mem_device_address_ext, settings.address);
+    if (name == CL_MEM_REFERENCE_COUNT && buffer)
+        return ANSWER(cl_uint, references_to(buffer));
     return next.clGetMemObjectInfo(raw, name, QUERY);
 }
 

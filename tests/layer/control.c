@@ -188,6 +188,8 @@ static void apply(const char *name, const char *value) {
         peak_bytes = live_bytes;
     } else if (!strcmp(name, "lazy")) {
         settings.lazy = CHOICE("0", "1");
+    } else if (!strcmp(name, "linger")) {
+        settings.linger = number(value);
     } else if (!strcmp(name, "memory")) {
         settings.memory = number(value);
     } else if (!strcmp(name, "address")) {

@@ -46,7 +46,7 @@ extern struct settings {
     enum personality device;
     enum hold hold;
     unsigned hidden; /* enum feature bits */
-    uint64_t cap, memory, address;
+    uint64_t cap, memory, address, linger;
     bool lazy;
 } settings;
 

@@ -82,10 +82,20 @@ static bool release(enum type type, void *raw, const char *function) {
 
 COUNTED(Context, cl_context, CONTEXT, CL_INVALID_CONTEXT)
 COUNTED(CommandQueue, cl_command_queue, QUEUE, CL_INVALID_COMMAND_QUEUE)
-COUNTED(MemObject, cl_mem, BUFFER, CL_INVALID_MEM_OBJECT)
 COUNTED(Program, cl_program, PROGRAM, CL_INVALID_PROGRAM)
 COUNTED(Kernel, cl_kernel, KERNEL, CL_INVALID_KERNEL)
 COUNTED(Event, cl_event, EVENT, CL_INVALID_EVENT)
+
+static cl_int on_clRetainMemObject(cl_mem raw) {
+    return retain(BUFFER, raw, CALLED) ? next.clRetainMemObject(raw) : CL_INVALID_MEM_OBJECT;
+}
+
+/* Locked throughout: PoCL 7.1 frees a buffer before it strikes out the address, and a buffer that got
+ * the address in between would be taken for the dead one. */
+static cl_int on_clReleaseMemObject(cl_mem raw) {
+    LOCKED;
+    return release(BUFFER, raw, CALLED) ? next.clReleaseMemObject(raw) : CL_INVALID_MEM_OBJECT;
+}
 
 static cl_context on_clCreateContext(const cl_context_properties *properties, cl_uint count,
                                      const cl_device_id *devices,
