@@ -157,6 +157,7 @@ static void take_stock(int64_t *counts) {
 void sweep(operation *operate, uint32_t kind, unsigned needs) {
     int64_t before[LENGTH(counters)], after[LENGTH(counters)];
     fault_end();
+    strict_set("reuse=1");
     test_context();
     /* Tables that last as long as the process are made in this round. */
     play(operate, kind, needs, ONE_CALL, 0);

@@ -47,7 +47,7 @@ extern struct settings {
     enum hold hold;
     unsigned hidden; /* enum feature bits */
     uint64_t cap, memory, address, linger;
-    bool lazy;
+    bool lazy, reuse;
 } settings;
 
 static inline bool has(unsigned features) {
@@ -286,6 +286,12 @@ void command_await(struct command *command, const char *function);
 void command_retire(struct command *command);
 /* The kinds of memory that unfinished commands may touch without naming them. */
 unsigned commands_reach(cl_context context);
+
+/* ---- reuse.c ---- */
+
+void reuse_remember(cl_program raw);
+/* NULL unless the text is the remembered one. */
+cl_program reuse_load(cl_context context, const char *text, cl_int *error);
 
 /* ---- buffer.c, kernel.c and program.c ---- */
 

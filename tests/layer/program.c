@@ -43,7 +43,8 @@ static struct program recall(cl_program raw, const char *function) {
 static cl_program on_clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
                                                const size_t *sizes, cl_int *error) {
     ADMIT_CREATION(CORE);
-    return add(next.clCreateProgramWithSource(context, count, texts, sizes, error));
+    cl_program loaded = count == 1 && !sizes ? reuse_load(context, *texts, error) : NULL;
+    return add(loaded ? loaded : next.clCreateProgramWithSource(context, count, texts, sizes, error));
 }
 
 static cl_program on_clCreateProgramWithBinary(cl_context context, cl_uint count,
@@ -151,6 +152,8 @@ static cl_int on_clBuildProgram(cl_program raw, cl_uint count, const cl_device_i
     cl_int status = check_build(raw, options, CL_INVALID_BUILD_OPTIONS, CALLED);
     if (!status)
         status = next.clBuildProgram(raw, count, devices, options, notify, data);
+    if (!status && !options)
+        reuse_remember(raw);
     return status ? status
                   : assemble(raw, asks_for_signatures(options), CL_BUILD_PROGRAM_FAILURE, CALLED);
 }
