@@ -256,7 +256,9 @@ int32_t ucl_free(struct ucl_memory *memory, void *pointer) {
         return 0;
     if (memory->check)
         ucl_check_forget(memory, pointer);
-    return give_up(memory, pointer);
+    /* A failure leaves the allocation live, and a finalizer cannot ask again. */
+    int32_t status = give_up(memory, pointer);
+    return status < 0 || status == USMCL_ERROR_OUT_OF_MEMORY ? give_up(memory, pointer) : status;
 }
 
 int32_t ucl_alloc(struct ucl_memory *memory, uint32_t kind, size_t size,

@@ -41,7 +41,7 @@ void ucl_check_pad(struct ucl_memory *memory, struct ucl_want *want) {
     }
 }
 
-static int32_t transfer(struct ucl_memory *memory, struct ucl_place to, struct ucl_place from) {
+static int32_t copy_guard(struct ucl_memory *memory, struct ucl_place to, struct ucl_place from) {
     struct ucl_command command;
     cl_event event = NULL;
     UCL_TRY(ucl_service_begin(memory, &command, "USMCL_CHECK's guard bytes"));
@@ -52,14 +52,28 @@ static int32_t transfer(struct ucl_memory *memory, struct ucl_place to, struct u
     return ucl_memory_end(memory, &command, status);
 }
 
-static struct ucl_place guard_of(const struct ucl_found *found) {
-    return (struct ucl_place){found->base + found->size, &found->block->region};
+/* The bytes go by way of the heap, since the copy can outlive a wait that fails. */
+static int32_t transfer(struct ucl_memory *memory, const struct ucl_found *found, void *bytes,
+                        bool to_host) {
+    struct ucl_orphan *stage = malloc(sizeof *stage + UCL_GUARD_SIZE);
+    if (!stage)
+        return ucl_fail_memory();
+    struct ucl_place guard = {found->base + found->size, &found->block->region};
+    struct ucl_place host = {memcpy(stage->bytes, bytes, UCL_GUARD_SIZE), NULL};
+    int32_t status = copy_guard(memory, to_host ? host : guard, to_host ? guard : host);
+    if (!status)
+        memcpy(bytes, stage->bytes, UCL_GUARD_SIZE);
+    if (status && !ucl_timeline_idle(memory->timeline))
+        ucl_timeline_keep(memory->timeline, stage);
+    else
+        free(stage);
+    return status;
 }
 
 static int32_t write_guard(struct ucl_memory *memory, const struct ucl_found *found) {
     char guard[UCL_GUARD_SIZE];
     memset(guard, GUARD_BYTE, sizeof guard);
-    return transfer(memory, guard_of(found), (struct ucl_place){guard, NULL});
+    return transfer(memory, found, guard, false);
 }
 
 static int by_address(const void *a, const void *b) {
@@ -111,7 +125,7 @@ static bool visit(const void *node, VISIT when, struct inspection *inspection,
 static int32_t inspect(struct inspection *inspection, const struct ucl_found *found) {
     unsigned char guard[UCL_GUARD_SIZE];
     memset(guard, GUARD_BYTE, sizeof guard);
-    UCL_TRY(transfer(inspection->memory, (struct ucl_place){(char *)guard, NULL}, guard_of(found)));
+    UCL_TRY(transfer(inspection->memory, found, guard, true));
     for (size_t i = 0; i < sizeof guard; i++)
         if (guard[i] != GUARD_BYTE) {
             UCL_TRY(write_guard(inspection->memory, found));

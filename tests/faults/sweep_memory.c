@@ -28,6 +28,31 @@ TEST_KINDS(allocating_and_freeing_survive_each_failure) {
     sweep(allocate_and_free, kind, PLAIN);
 }
 
+/* An open window and a lent queue are what make a free call the driver. */
+TEST_KINDS(one_failure_does_not_keep_a_finalizer_from_freeing) {
+    const enum fault faults[] = {ONE_CALL, ONE_ALLOCATION};
+    int failures = 0;
+    for (size_t i = 0; i < LENGTH(faults); i++) {
+        const char *hit = "";
+        for (int nth = 1; hit; nth++) {
+            usmcl_context context = new_context();
+            void *raw, *words = allocate(context, kind, BYTES);
+            SUCCEEDS(usmcl_handle_raw(context, USMCL_RAW_QUEUE, &raw));
+            if (kind != USMCL_KIND_DEVICE)
+                SUCCEEDS(usmcl_host_access(context, words));
+            fault_begin(faults[i], nth);
+            const int32_t status = usmcl_free_quiet(context, words);
+            hit = fault_end();
+            failures += hit != NULL;
+            ck_assert_msg(!status, "a failure of %s ended the free", hit);
+            ck_assert_uint_eq(pool_of(context).live_allocations, 0);
+            SUCCEEDS(usmcl_context_wait(context, USMCL_FOREVER));
+            release(context);
+        }
+    }
+    ck_assert_int_gt(failures, 0);
+}
+
 static int32_t copy_and_fill(struct stage *stage) {
     static const uint32_t odd_pattern[] = {5, 5, 5};
     usmcl_context context = stage->context;
@@ -96,4 +121,34 @@ CHILD(sweep_under_checking) {
 
 TEST(checking_survives_each_failure_and_accuses_nobody) {
     ck_assert_str_eq(RUN_CHILD(sweep_under_checking, "USMCL_CHECK=1"), "");
+}
+
+/* Its array lies where the frames of the caller's last call were. */
+__attribute__((noinline)) static void wait_over_dead_frames(usmcl_context context) {
+    unsigned char stack[16 * KIB] = {0};
+    __asm__ volatile("" : : "r"(stack) : "memory");
+    SUCCEEDS(usmcl_context_wait(context, USMCL_FOREVER));
+    for (size_t i = 0; i < sizeof stack; i++)
+        ck_assert_msg(!stack[i], "a late copy wrote to the stack");
+}
+
+CHILD(lose_each_wait_of_a_checked_launch) {
+    usmcl_context context = test_context();
+    usmcl_kernel add = kernels()->add;
+    uint32_t *word = allocate_words(context, USMCL_KIND_DEVICE, 1, 0);
+    const char *hit = "";
+    for (int nth = 1; hit; nth++) {
+        char settings[80];
+        snprintf(settings, sizeof settings, "hold=wait,fail=%d,only=clWaitForEvents,repeat=1G", nth);
+        strict_set(settings);
+        const int32_t status = launch(add, word, 1, RANGE(1), NULL);
+        hit = fault_end();
+        wait_over_dead_frames(context);
+        ck_assert_int_eq(status != 0, hit != NULL);
+    }
+    SUCCEEDS(usmcl_free(context, word));
+}
+
+TEST(guard_bytes_that_arrive_after_a_failed_wait_do_no_harm) {
+    ck_assert_str_eq(RUN_CHILD(lose_each_wait_of_a_checked_launch, "USMCL_CHECK=1"), "");
 }
