@@ -136,6 +136,7 @@ def test_each_driver_call_may_fail_in_turn_and_nothing_leaks(strict, no_collecto
         if not hit:
             break
     assert refusals > 5
+    ctx.finish()  # a context outlives its release while the last free is still queued
     del ctx, add
     assert [strict.count(name) for name in OBJECTS] == before
 
