@@ -105,7 +105,9 @@ def test_dropping_everything_under_queued_work_does_not_wait(background):
 
 
 def test_host_arrays_in_a_queued_copy_live_until_it_ends(ctx, background, no_collector):
-    x, source, destination = ctx.empty(1000), np.full(1000, 7.0), np.zeros(1000)
+    # Views, so that a failure of this test does not corrupt the heap.
+    memory = np.full((2, 1000), 7.0)
+    x, source, destination = ctx.empty(1000), memory[0], memory[1]
     alive = [weakref.ref(source), weakref.ref(destination)]
     with Gate(ctx):
         kept = ctx.copy_async(x, source)

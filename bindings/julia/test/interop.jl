@@ -36,7 +36,8 @@ end
     @test all(counts() .> before)
     release(adopted)
     release(queue)
-    @test timedwait(() -> counts() == before, 10; pollint = 0.01) === :ok
+    # The queue's last fence may be in flight, and then a later wait on any context clears it away.
+    @test timedwait(() -> (finish(ctx); counts() == before), 10; pollint = 0.01) === :ok
     @refused Queue(ctx, raw_queue) "context"
     @refused Context(C_NULL) "NULL"
     OpenCL.release_queue(raw_queue)

@@ -25,6 +25,10 @@ end
     end
 end
 
+@testset "signal handlers are put back, with no collection in between" begin
+    @test endswith(script("signals"), "passed\n")
+end
+
 @testset "a library that is missing or of another version is explained" begin
     clean, output = julia(`-e "using USMCL"`, "USMCL_LIBRARY" => "/no/such/libusmcl.so")
     @test !clean && says(output, "/no/such/libusmcl.so", "cmake", "USMCL_LIBRARY")
