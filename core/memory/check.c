@@ -63,10 +63,7 @@ static int32_t transfer(struct ucl_memory *memory, const struct ucl_found *found
     int32_t status = copy_guard(memory, to_host ? host : guard, to_host ? guard : host);
     if (!status)
         memcpy(bytes, stage->bytes, UCL_GUARD_SIZE);
-    if (status && !ucl_timeline_idle(memory->timeline))
-        ucl_timeline_keep(memory->timeline, stage);
-    else
-        free(stage);
+    ucl_timeline_discard(memory->timeline, stage, status);
     return status;
 }
 

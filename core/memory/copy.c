@@ -61,10 +61,7 @@ static int32_t copy_across(struct ucl_memory *there, char *to, struct ucl_memory
         if (!status)
             status = copy_within(user = there, to + done, stage->bytes, part, NULL);
     }
-    if (status && !ucl_timeline_idle(user->timeline))
-        ucl_timeline_keep(user->timeline, stage);
-    else
-        free(stage);
+    ucl_timeline_discard(user->timeline, stage, status);
     return status;
 }
 

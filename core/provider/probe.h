@@ -13,8 +13,8 @@ struct ucl_buffers {
     bool fixed_addresses, pinned_reachable, host_pointer_in_place;
     clSetKernelArgDevicePointerEXT_fn set_address; /* of cl_ext_buffer_device_address, or NULL */
     cl_mem(CL_API_CALL *create_nv)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *);
-    pthread_mutex_t
-        lock; /* guards the address kernel, its answer, and the driver's list of addresses */
+    /* It guards the address kernel, its answer, and the driver's list of addresses. */
+    pthread_mutex_t lock;
     cl_kernel address_kernel, copy_kernel;
     cl_mem answer;
 };

@@ -18,7 +18,11 @@ void ucl_timeline_close(struct ucl_timeline *timeline) {
     pthread_mutex_destroy(&timeline->lock);
 }
 
-void ucl_timeline_keep(struct ucl_timeline *timeline, struct ucl_orphan *orphan) {
+void ucl_timeline_discard(struct ucl_timeline *timeline, struct ucl_orphan *orphan, int32_t status) {
+    if (!status || ucl_timeline_idle(timeline)) {
+        free(orphan);
+        return;
+    }
     pthread_mutex_lock(&timeline->lock);
     orphan->next = timeline->orphans;
     timeline->orphans = orphan;

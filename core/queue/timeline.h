@@ -64,8 +64,8 @@ struct ucl_orphan {
     _Alignas(16) char bytes[];
 };
 
-/* For when the wait for those commands has failed: frees it with the timeline. */
-void ucl_timeline_keep(struct ucl_timeline *timeline, struct ucl_orphan *orphan);
+/* Frees it now, or with the timeline if `status` is a failure and those commands may still run. */
+void ucl_timeline_discard(struct ucl_timeline *timeline, struct ucl_orphan *orphan, int32_t status);
 
 int32_t ucl_timeline_open(struct ucl_timeline *timeline, struct ucl_object *owner,
                           const struct ucl_device *device, cl_context raw);

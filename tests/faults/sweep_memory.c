@@ -36,8 +36,8 @@ TEST_KINDS(one_failure_does_not_keep_a_finalizer_from_freeing) {
         const char *hit = "";
         for (int nth = 1; hit; nth++) {
             usmcl_context context = new_context();
-            void *raw, *words = allocate(context, kind, BYTES);
-            SUCCEEDS(usmcl_handle_raw(context, USMCL_RAW_QUEUE, &raw));
+            void *words = allocate(context, kind, BYTES);
+            raw_of(context, USMCL_RAW_QUEUE);
             if (kind != USMCL_KIND_DEVICE)
                 SUCCEEDS(usmcl_host_access(context, words));
             fault_begin(faults[i], nth);
