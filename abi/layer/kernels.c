@@ -31,13 +31,17 @@ static int32_t bind_usm(const struct kernel *kernel, cl_kernel raw, cl_uint inde
     return status && !ucl_is_shortage(status) ? CL_INVALID_ARG_VALUE : status;
 }
 
-static void note(struct argument *argument, int form, const void *pointer, struct ucl_bound bound) {
+static void note(struct kernel *kernel, cl_uint index, int form, const void *pointer,
+                 struct ucl_bound bound) {
+    struct argument *argument = &kernel->arguments[index];
+    kernel->migrating += bound.migrates - argument->bound.migrates;
     if (argument->bound.piece && argument->bound.piece != bound.piece)
         ucl_unbind(&argument->bound);
     argument->form = form;
     argument->pointer = pointer;
     argument->bound = bound;
     argument->had_address |= bound.by_address || (form == AS_SVM && pointer);
+    kernel->was_stuck |= kernel->sticks && argument_is_stuck(argument);
 }
 
 static int32_t set_usm(struct kernel *kernel, cl_uint index, const void *pointer) {
@@ -53,7 +57,7 @@ static int32_t set_usm(struct kernel *kernel, cl_uint index, const void *pointer
     }
     struct ucl_bound bound = argument->bound;
     UCL_TRY(bind_usm(kernel, kernel->raw, index, pointer, &bound));
-    note(argument, AS_USM, pointer, bound);
+    note(kernel, index, AS_USM, pointer, bound);
     kernel->uses_usm = true;
     return 0;
 }
@@ -76,7 +80,7 @@ static cl_int CL_API_CALL on_clSetKernelArgSVMPointer(cl_kernel raw, cl_uint ind
         return conclude("clSetKernelArgSVMPointer", set_usm(kernel, index, pointer));
     cl_int code = ucl_cl.clSetKernelArgSVMPointer(kernel->raw, index, pointer);
     if (!code && index < kernel->count)
-        note(&kernel->arguments[index], AS_SVM, pointer, (struct ucl_bound){0});
+        note(kernel, index, AS_SVM, pointer, (struct ucl_bound){0});
     return code;
 }
 
@@ -88,7 +92,7 @@ static cl_int set_value(struct kernel *kernel, cl_uint index, size_t size, const
         return code;
     struct argument *argument = &kernel->arguments[index];
     if (argument->form != AS_VALUE)
-        note(argument, AS_VALUE, NULL, (struct ucl_bound){0});
+        note(kernel, index, AS_VALUE, NULL, (struct ucl_bound){0});
     if (!kernel->sticks)
         return CL_SUCCESS;
     argument->size = size;
@@ -354,6 +358,8 @@ static int32_t copy_state(struct kernel *clone, const struct kernel *original) {
     bool whole = true;
     clone->uses_usm = original->uses_usm;
     clone->declares = original->declares;
+    clone->was_stuck = original->was_stuck;
+    clone->migrating = original->migrating;
     clone->kinds = original->kinds;
     for (size_t i = 0; i < LISTS; i++)
         whole &= copy_text(&clone->lists[i], &original->lists[i]);

@@ -25,8 +25,10 @@ struct kernel {
     struct context *context;
     cl_kernel raw;  /* what the driver is given: the program's, until a new one has to stand in */
     bool sticks;    /* the driver has UCL_QUIRK_ADDRESS_ARGUMENTS_STICK */
+    bool was_stuck; /* one of its arguments has met that quirk */
     bool uses_usm;  /* it has been given some, so the context is open */
     bool declares;  /* the driver's lists are ours to set */
+    int migrating;  /* how many of its arguments are in migrating memory */
     uint32_t kinds; /* as in struct ucl_reach, but the program's kinds */
     struct ucl_text lists[LISTS];
 

@@ -90,7 +90,7 @@ static int32_t gather(struct launch *launch) {
 }
 
 static bool is_stuck(const struct kernel *kernel) {
-    for (cl_uint i = 0; kernel->sticks && i < kernel->count; i++)
+    for (cl_uint i = 0; kernel->was_stuck && i < kernel->count; i++)
         if (argument_is_stuck(&kernel->arguments[i]))
             return true;
     return false;
@@ -152,20 +152,9 @@ static int32_t launch_on(struct queue *queue, struct kernel *kernel, struct rang
 
 /* ---- The program's calls ---- */
 
-/* If it gives false, the launch goes to the driver, and its result through went_straight. */
 static bool needs_core(const struct kernel *kernel, cl_command_queue queue) {
-    if (!kernel->uses_usm)
-        return profiling;
-    struct context *context = kernel->context;
-    if (profiling || kernel->declares || kernel->sticks || context->core->memory->migration.memory)
-        return true;
-    return !record_find(&queues, queue) || !gates_enter(context);
-}
-
-static cl_int went_straight(const struct kernel *kernel, cl_int code) {
-    if (kernel && kernel->uses_usm)
-        gates_leave(kernel->context);
-    return code;
+    return profiling || (kernel->uses_usm && (kernel->declares || kernel->migrating ||
+                                              kernel->was_stuck || !record_find(&queues, queue)));
 }
 
 static cl_int launch_through_core(cl_command_queue raw, struct kernel *kernel, struct range range,
@@ -183,19 +172,22 @@ static cl_int CL_API_CALL on_clEnqueueNDRangeKernel(cl_command_queue queue, cl_k
                                                     const size_t *size, const size_t *local,
                                                     ORDER_PARAMETERS) {
     struct kernel *kernel = record_find(&kernels, raw);
-    if (kernel && needs_core(kernel, queue))
+    struct context *context = kernel && kernel->uses_usm ? kernel->context : NULL;
+    if ((kernel && needs_core(kernel, queue)) || (context && !gates_enter(context)))
         return launch_through_core(queue, kernel, (struct range){dimensions, offset, size, local},
                                    ORDER);
-    return went_straight(
-        kernel, ucl_cl.clEnqueueNDRangeKernel(queue, raw, dimensions, offset, size, local, ORDER));
+    cl_int code = ucl_cl.clEnqueueNDRangeKernel(queue, raw, dimensions, offset, size, local, ORDER);
+    if (context)
+        gates_leave(context);
+    return code;
 }
 
 static cl_int CL_API_CALL on_clEnqueueTask(cl_command_queue queue, cl_kernel raw, ORDER_PARAMETERS) {
     static const size_t one = 1;
     struct kernel *kernel = record_find(&kernels, raw);
-    if (kernel && needs_core(kernel, queue))
+    if (kernel && (kernel->uses_usm || profiling))
         return launch_through_core(queue, kernel, (struct range){1, NULL, &one, &one}, ORDER);
-    return went_straight(kernel, ucl_cl.clEnqueueTask(queue, raw, ORDER));
+    return ucl_cl.clEnqueueTask(queue, raw, ORDER);
 }
 
 void hook_launches(cl_icd_dispatch *table) {

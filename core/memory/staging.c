@@ -1,7 +1,7 @@
 /* Large copies between ordinary host memory and a GPU, pipelined through pinned memory.
  *
- * One thread's memcpy cannot feed the link, so several take slices in turn. Each has two places on
- * the stage: it works on one while the device works on the other. */
+ * The stage is a ring of slices. One thread's memcpy cannot feed the link, so helpers take the chunks of
+ * each slice in turn. Only the caller talks to the driver: threads that meet in its locks go to sleep. */
 #include "memory/staging.h"
 #include "memory/locate.h"
 #include "memory/transfer.h"
@@ -10,85 +10,114 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SLICE (2 * UCL_MIB)
-enum { MOST_WORKERS = 8 };
+#define CHUNK (128 * UCL_KIB)
+#define LARGEST_SLICE (4 * UCL_MIB)
+enum { PLACES = 8, MOST_THREADS = 12 };
 
 struct pipeline {
     struct ucl_memory *memory;
     struct ucl_queue *queue;
     char *to;
     const char *from;
-    size_t size;
+    size_t size, slice;
     bool upload;
-    atomic_size_t next_offset, next_worker;
-    atomic_bool failed;
+    size_t sent, arrived; /* counts of slices; those in between have an event */
+    struct ucl_event *events[PLACES];
+    atomic_size_t taken, open;    /* the host's threads have taken the bytes up to one, of the other */
+    atomic_size_t copied[PLACES]; /* by those threads, since the place's last transfer */
 };
 
-struct slice {
-    char *place;
-    size_t offset, size;
-    struct ucl_event *event; /* NULL unless it is on its way */
-};
+static char *staged(const struct pipeline *pipeline, size_t offset) {
+    return pipeline->memory->stage.pinned.origin + offset % (PLACES * pipeline->slice);
+}
 
-static int32_t start(struct pipeline *pipeline, struct slice *slice) {
-    slice->offset = atomic_fetch_add(&pipeline->next_offset, SLICE);
-    slice->size = slice->offset < pipeline->size ? ucl_min(SLICE, pipeline->size - slice->offset) : 0;
-    if (!slice->size)
-        return 0;
-    const char *from = pipeline->from + slice->offset;
+/* Gives false if none is open. */
+static bool copy_chunk(struct pipeline *pipeline) {
+    size_t at = pipeline->taken;
+    do
+        if (at >= ucl_min(pipeline->open, pipeline->size))
+            return false;
+    while (!atomic_compare_exchange_weak(&pipeline->taken, &at, at + CHUNK));
+    size_t size = ucl_min(CHUNK, pipeline->size - at);
     if (pipeline->upload)
-        from = memcpy(slice->place, from, slice->size);
-    struct ucl_queues *queues = pipeline->memory->queues;
-    UCL_TRY(ucl_event_create(queues, &slice->event));
-    UCL_TRY(ucl_copy_directly(
-        pipeline->memory, pipeline->upload ? pipeline->to + slice->offset : slice->place, from,
-        slice->size, &(struct ucl_order){pipeline->queue, .event = slice->event}));
+        memcpy(staged(pipeline, at), pipeline->from + at, size);
+    else
+        memcpy(pipeline->to + at, staged(pipeline, at), size);
+    pipeline->copied[at / pipeline->slice % PLACES] += size;
+    return true;
+}
+
+static void help(void *argument) {
+    struct pipeline *pipeline = argument;
+    while (pipeline->taken < pipeline->size)
+        if (!copy_chunk(pipeline))
+            ucl_yield();
+}
+
+/* Sends the next slice, once the host has filled its place, or emptied it. */
+static int32_t send_slice(struct pipeline *pipeline) {
+    size_t at = pipeline->sent * pipeline->slice, place = pipeline->sent % PLACES;
+    if (at >= pipeline->size)
+        return 0;
+    size_t size = ucl_min(pipeline->slice, pipeline->size - at);
+    if (pipeline->copied[place] < (pipeline->upload ? size : pipeline->slice))
+        return 0;
+    pipeline->copied[place] = 0;
+    UCL_TRY(ucl_event_create(pipeline->queue->all, &pipeline->events[place]));
+    pipeline->sent++;
+    UCL_TRY(ucl_copy_directly(pipeline->memory,
+                              pipeline->upload ? pipeline->to + at : staged(pipeline, at),
+                              pipeline->upload ? staged(pipeline, at) : pipeline->from + at, size,
+                              &(struct ucl_order){pipeline->queue, .event = pipeline->events[place]}));
     return ucl_pending_flush(pipeline->queue);
 }
 
-static void drop_event(struct slice *slice) {
-    if (slice->event)
-        ucl_release(&slice->event->object);
-    slice->event = NULL;
-}
-
-static int32_t finish(struct pipeline *pipeline, struct slice *slice) {
-    UCL_TRY(ucl_settle(pipeline->memory->queues, slice->event->work, NULL));
-    UCL_TRY(slice->event->outcome.status);
-    drop_event(slice);
-    if (!pipeline->upload)
-        memcpy(pipeline->to + slice->offset, slice->place, slice->size);
+/* Gives the oldest slice's place to the host, if its transfer has ended. */
+static int32_t receive_slice(struct pipeline *pipeline, bool wait) {
+    struct ucl_event *event = pipeline->events[pipeline->arrived % PLACES];
+    int32_t status = ucl_settle(event->all, event->work, wait ? NULL : &(struct ucl_patience){0});
+    if (status || (status = event->outcome.status))
+        return status == USMCL_AGAIN ? 0 : status;
+    ucl_release(&event->object);
+    pipeline->arrived++;
+    pipeline->open += pipeline->slice;
     return 0;
 }
 
-static int32_t pump(struct pipeline *pipeline, struct slice *slices) {
-    UCL_TRY(start(pipeline, &slices[0]));
-    for (size_t turn = 0; slices[turn].size; turn = !turn) {
-        UCL_TRY(start(pipeline, &slices[!turn]));
-        UCL_TRY(finish(pipeline, &slices[turn]));
+static int32_t pump(struct pipeline *pipeline) {
+    while (pipeline->arrived * pipeline->slice < pipeline->size) {
+        size_t sent = pipeline->sent;
+        UCL_TRY(send_slice(pipeline));
+        if (pipeline->sent > sent)
+            continue;
+        bool idle = !copy_chunk(pipeline);
+        if (pipeline->arrived < sent)
+            UCL_TRY(receive_slice(pipeline, idle));
+        else if (idle)
+            ucl_yield();
     }
+    help(pipeline);
     return 0;
 }
 
-static void work(void *argument) {
-    struct pipeline *pipeline = argument;
-    char *places = pipeline->memory->stage.pinned.origin + pipeline->next_worker++ * 2 * SLICE;
-    struct slice slices[2] = {{.place = places}, {.place = places + SLICE}};
-    if (pump(pipeline, slices))
-        pipeline->failed = true;
-    drop_event(&slices[0]);
-    drop_event(&slices[1]);
-}
-
-static void run(struct pipeline *pipeline) {
-    size_t workers = ucl_min(ucl_min(ucl_core_count(), MOST_WORKERS), pipeline->size / (2 * SLICE));
-    struct ucl_thread threads[MOST_WORKERS];
-    size_t started = 0;
-    while (started + 1 < workers && ucl_thread_start(&threads[started], work, pipeline))
+static bool run(struct pipeline *pipeline) {
+    size_t size = pipeline->size, started = 0;
+    pipeline->slice = ucl_min(ucl_round_up(size / 32, UCL_MIB), LARGEST_SLICE);
+    pipeline->open = pipeline->upload ? PLACES * pipeline->slice : 0;
+    for (size_t place = 0; place < PLACES; place++)
+        pipeline->copied[place] = pipeline->upload ? 0 : pipeline->slice;
+    /* To start a thread takes as long as to copy two chunks. */
+    size_t threads = ucl_min(ucl_min(ucl_core_count(), MOST_THREADS), 2 + size / (2 * UCL_MIB));
+    struct ucl_thread helpers[MOST_THREADS];
+    while (started + 1 < threads && ucl_thread_start(&helpers[started], help, pipeline))
         started++;
-    work(pipeline);
+    int32_t status = pump(pipeline);
+    pipeline->taken = size;
     while (started)
-        ucl_thread_join(&threads[--started]);
+        ucl_thread_join(&helpers[--started]);
+    while (pipeline->arrived < pipeline->sent)
+        ucl_release(&pipeline->events[pipeline->arrived++ % PLACES]->object);
+    return !status;
 }
 
 static bool is_across_the_link(struct pipeline *pipeline) {
@@ -102,7 +131,7 @@ static bool is_across_the_link(struct pipeline *pipeline) {
 
 static bool has_stage(struct ucl_memory *memory) {
     const struct ucl_backend *backend = ucl_backend_of(memory, USMCL_KIND_HOST);
-    struct ucl_region pinned = {.backend = backend, .size = 2 * SLICE * MOST_WORKERS};
+    struct ucl_region pinned = {.backend = backend, .size = PLACES * LARGEST_SLICE};
     if (!memory->stage.pinned.origin && backend->provider &&
         !backend->provider->allocate(&pinned, 1, 0))
         memory->stage.pinned = pinned;
@@ -122,9 +151,8 @@ int32_t ucl_copy_staged(struct ucl_memory *memory, void *to, const void *from, s
         return 0;
     int32_t status = 0;
     if (has_stage(memory)) {
-        run(&pipeline);
+        *done = run(&pipeline);
         status = ucl_queue_wait(pipeline.queue);
-        *done = !pipeline.failed;
     }
     ucl_mutex_unlock(&memory->stage.lock);
     return status;

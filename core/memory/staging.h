@@ -4,7 +4,7 @@
 
 #include "memory/state.h"
 
-#define UCL_SMALLEST_PIPELINED (8 * UCL_MIB)
+#define UCL_SMALLEST_PIPELINED (4 * UCL_MIB)
 
 /* Sets *done if it made the blocking copy; otherwise the caller makes it, and reports its faults. */
 int32_t ucl_copy_staged(struct ucl_memory *memory, void *to, const void *from, size_t size,
