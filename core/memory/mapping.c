@@ -228,7 +228,8 @@ bool ucl_mappings_are_busy(const struct ucl_migration *migration, struct ucl_ran
         return false;
     size_t at = ucl_mapping_position(migration, range.start);
     for (const struct ucl_mapping *mapping; (mapping = ucl_mapping_in(migration, at, range)); at++)
-        if (mapping->queued && (mapping->open || ucl_unmaps_read_pages(migration)))
+        if (mapping->queued &&
+            (mapping->open || ucl_unmaps_read_pages(migration) || ucl_moves_read_early(migration)))
             return true;
     return false;
 }

@@ -4,6 +4,7 @@
 #define UCL_MEMORY_MAPPING_H
 
 #include "memory/state.h"
+#include "platform/quirks.h"
 
 /* What one driver map covers: whole pages, or one slot of a page that is split. */
 struct ucl_mapping {
@@ -22,6 +23,12 @@ static inline struct ucl_range ucl_pages_around(struct ucl_range range) {
 
 static inline bool ucl_unmaps_read_pages(const struct ucl_migration *migration) {
     return migration->protection == UCL_READ_FOR_UNMAPS || migration->protection == UCL_OPEN_FOR_MOVES;
+}
+
+/* Whether a move to the device may take the host's bytes before a queued move to the host has brought them. */
+static inline bool ucl_moves_read_early(const struct ucl_migration *migration) {
+    return migration->memory->queues->device->quirks & UCL_QUIRK_READS_SMALL_SOURCES_EARLY &&
+           ucl_backend_of(migration->memory, USMCL_KIND_SHARED)->provider == &ucl_buffer_provider;
 }
 
 /* The bytes that move with an allocation. */

@@ -4,6 +4,7 @@
 #include "memory/declare.h"
 #include "memory/lent.h"
 #include "memory/migration.h"
+#include "memory/relay.h"
 #include "memory/staging.h"
 #include "memory/transfer.h"
 #include "os/vm.h"
@@ -44,6 +45,7 @@ void ucl_memory_close(struct ucl_memory *memory) {
     if (!memory)
         return;
     ucl_bounces_close(memory);
+    ucl_relays_close(memory);
     ucl_wraps_tidy(memory);
     ucl_lent_close(memory);
     ucl_lists_close(memory);

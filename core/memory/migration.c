@@ -69,7 +69,8 @@ static int32_t prefetch(struct ucl_migration *migration, const struct target *ta
     UCL_TRY(ucl_usage_note(migration, range, command));
     UCL_TRY(ucl_queue_follow(command->queue, (struct ucl_work){NULL, ucl_clock}));
     /* The next command would wait in its call for this move, which saves no more than one fault. */
-    if (ucl_unmaps_read_pages(migration) && ucl_range_size(range) <= 64 * UCL_KIB)
+    if ((ucl_unmaps_read_pages(migration) || ucl_moves_read_early(migration)) &&
+        ucl_range_size(range) <= 64 * UCL_KIB)
         return 0;
     UCL_TRY(ucl_mappings_plan(migration, target->block, range, SIZE_MAX));
     size_t at = ucl_mapping_position(migration, range.start);
@@ -114,7 +115,7 @@ static bool unpin(struct ucl_migration *migration, bool any, const struct target
             migration->mappings[at].pinned = false;
     }
     for (size_t i = 0; i < count; i++)
-        if (!has_pinned_neighbour(migration, &targets[i]) &&
+        if ((ucl_moves_read_early(migration) || !has_pinned_neighbour(migration, &targets[i])) &&
             ucl_mappings_are_busy(migration, pages_of(&targets[i])))
             return false;
     return !any || !ucl_mappings_are_busy(migration, all_mappings(migration));

@@ -1,7 +1,7 @@
 /* Copies and fills within one context, as commands. */
 #include "memory/transfer.h"
 #include "memory/locate.h"
-#include "provider/choice.h"
+#include "memory/relay.h"
 #include "queue/wait.h"
 #include <stdlib.h>
 #include <string.h>
@@ -16,15 +16,6 @@ struct transfer {
     size_t period;                 /* of a fill that the driver can make; otherwise 0 */
     char pattern[UCL_MAX_PATTERN]; /* one such period */
 };
-
-int32_t ucl_transfer_piece(struct ucl_memory *memory, struct ucl_command *command, struct ucl_place to,
-                           struct ucl_place from, size_t size) {
-    cl_event event = NULL;
-    UCL_TRY(ucl_providers_copy(&memory->providers, command->queue->raw, to, from, size,
-                               ucl_command_waits(command), &event));
-    ucl_command_add(command, event);
-    return 0;
-}
 
 static int32_t submit(struct transfer *transfer, size_t sides, const struct ucl_order *order) {
     struct ucl_command *command = &transfer->command;
@@ -72,6 +63,9 @@ static int32_t prepare_copy(struct ucl_command *command) {
 
 static int32_t enqueue_copy(struct ucl_command *command) {
     struct transfer *copy = (struct transfer *)command;
+    UCL_TRY(ucl_relay(copy->memory, command, &copy->to, &copy->from.place, copy->size));
+    if (!copy->to.place.region)
+        command->queue->host_write = command->number;
     return ucl_transfer_piece(copy->memory, command, copy->to.place, copy->from.place, copy->size);
 }
 

@@ -2,14 +2,10 @@
 #ifndef UCL_MEMORY_TRANSFER_H
 #define UCL_MEMORY_TRANSFER_H
 
-#include "memory/state.h"
+#include "memory/piece.h"
 
 #define UCL_DESTINATION "the destination "
 #define UCL_SOURCE "the source "
-
-/* Adds one piece to a command. */
-int32_t ucl_transfer_piece(struct ucl_memory *memory, struct ucl_command *command, struct ucl_place to,
-                           struct ucl_place from, size_t size);
 
 /* With a NULL order these four come after all work so far, and block. In the first, a side's owner may be
  * another context whose memory this one's driver can reach; the caller keeps that memory from reuse. */

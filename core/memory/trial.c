@@ -35,9 +35,12 @@ static int32_t move_there_and_back(const struct ucl_migration *migration, struct
     return unmap(migration, place, size);
 }
 
-static int32_t fill(const struct ucl_migration *migration, struct ucl_place place, size_t size) {
+/* Not a fill, after which NVIDIA 580 never ends the context. */
+static int32_t copy(const struct ucl_migration *migration, struct ucl_place place, size_t size) {
     cl_command_queue queue = migration->memory->queues->service->raw;
-    UCL_TRY(place.region->backend->provider->fill(queue, place, "", 1, size, UCL_NO_WAITS, NULL));
+    const struct ucl_place half = {place.pointer + size / 2, place.region};
+    UCL_TRY(ucl_svm_provider.copy(&migration->memory->providers, queue, half, place, size / 2,
+                                  UCL_NO_WAITS, NULL));
     return UCL_DRIVER(clFinish, queue);
 }
 
@@ -67,7 +70,7 @@ static int32_t try_all(struct ucl_migration *migration, const struct ucl_region 
     if (migration->protection == UCL_UNPROTECTED)
         return 0;
     ucl_faults_arm();
-    UCL_TRY(try_behind_protection(fill, migration, place, &works_unseen));
+    UCL_TRY(try_behind_protection(copy, migration, place, &works_unseen));
     UCL_TRY(try_behind_protection(map, migration, place, &maps_unseen));
     /* NVIDIA 580 reads the pages of a small unmap in the calling thread. */
     UCL_TRY(try_behind_protection(unmap, migration, place, &unmaps_unseen));

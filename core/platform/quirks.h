@@ -38,6 +38,10 @@ enum ucl_quirk {
     UCL_QUIRK_SMALL_USM_MOVES_TOGETHER = 1 << 30,
 };
 
+/* An enumerator must fit an int. */
+#define UCL_QUIRK_READS_SMALL_SOURCES_EARLY (UINT64_C(1) << 31)
+#define UCL_QUIRK_HOST_COPIES_BLOCK (UINT64_C(1) << 32)
+
 uint64_t ucl_quirks_of(const struct ucl_device *device);
 
 #endif

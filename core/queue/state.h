@@ -46,7 +46,9 @@ struct ucl_queue {
     _Atomic uint64_t last_any;   /* the number of the last command that may use any shared memory */
     uint64_t lazy;               /* the number of the last launch whose event got no cl_event */
     _Atomic uint64_t dropped; /* the number of the last command whose event was dropped while pending */
-    uint64_t moves_seen;      /* how many moves of shared memory it is ordered behind */
+    _Atomic uint64_t host_write; /* ordinary host memory may change until this command has ended */
+    struct ucl_region *relay;    /* see memory/relay.h; made on demand */
+    uint64_t moves_seen;         /* how many moves of shared memory it is ordered behind */
 
     /* Guards changes to all below. */
     struct ucl_mutex lock;

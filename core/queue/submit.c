@@ -121,7 +121,10 @@ static int32_t follow_event(const struct ucl_command *command, struct ucl_event 
         return ucl_queue_follow(queue, event->work);
     UCL_TRY(ucl_bridge(event, (struct ucl_failure){queue, command->number, .time = command->time},
                        &bridge));
-    return bridge ? add_barrier(queue, bridge) : 0;
+    if (!bridge)
+        return 0;
+    queue->host_write = command->number;
+    return add_barrier(queue, bridge);
 }
 
 static int32_t enqueue(struct ucl_command *command) {

@@ -56,6 +56,34 @@ TEST_KINDS(queued_copies_run_in_order) {
     free(data);
 }
 
+/* Around the size up to which NVIDIA's driver reads ordinary memory during the enqueue. */
+TEST_KINDS(a_copy_reads_ordinary_memory_after_an_earlier_one_has_written_it) {
+    usmcl_context context = test_context();
+    usmcl_queue other = new_queue(context);
+    const size_t sizes[] = {4, 64 * KIB, 64 * KIB + 1};
+    for (size_t i = 0; i < 3 * LENGTH(sizes); i++) {
+        const size_t size = sizes[i / 3];
+        uint8_t *data = random_bytes(size, i), *between = calloc(1, size);
+        void *from = allocate(context, USMCL_KIND_DEVICE, size), *to = allocate(context, kind, size);
+        usmcl_event written;
+        SUCCEEDS(usmcl_copy(context, from, data, size));
+        SUCCEEDS(usmcl_copy_async(context, between, from, size, NULL, &written));
+        if (i % 3 == 0)
+            SUCCEEDS(usmcl_copy(context, to, between, size));
+        else
+            SUCCEEDS(usmcl_copy_async(
+                context, to, between, size,
+                i % 3 == 1 ? NULL : ORDER(.queue = other, .after = &written, .after_count = 1), NULL));
+        HOLDS(context, to, data, size);
+        release(written);
+        SUCCEEDS(usmcl_free(context, from));
+        SUCCEEDS(usmcl_free(context, to));
+        free(data);
+        free(between);
+    }
+    release(other);
+}
+
 TEST_KINDS(a_queued_copy_does_not_wait) {
     usmcl_context context = test_context();
     uint32_t *words = allocate_words(context, kind, 1, 3), back = 0;

@@ -106,6 +106,11 @@ TEST_EACH(a_copy_with_ordinary_host_memory_neither_blocks_nor_runs_early_on_xe2,
     RUN_CHILD(copy_through_the_host, "USMCL_STRICT=device=xe2", providers[_i]);
 }
 
+/* The `svm` provider has no pinned memory there. */
+TEST_EACH(a_copy_with_ordinary_host_memory_neither_blocks_nor_runs_early_on_nvidia, 2) {
+    RUN_CHILD(copy_through_the_host, "USMCL_STRICT=device=nvidia", _i ? "USMCL_PROVIDER=svm" : NULL);
+}
+
 CHILD(prefetch_to_the_device) {
     usmcl_context context = test_context();
     SUCCEEDS(usmcl_prefetch(context, shared_words(0), SIZE, USMCL_KIND_DEVICE, NULL, NULL));

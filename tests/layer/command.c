@@ -133,14 +133,22 @@ static bool is_ordinary(const void *pointer) {
     return pointer && !allocation_at(pointer);
 }
 
+static bool is_on_host(const void *pointer) {
+    return is_ordinary(pointer) || (pointer && allocation_at(pointer)->kind == PINNED_BUFFER);
+}
+
 const void *command_stage(struct command *command, const void *to, const void *from, size_t size,
                           cl_bool *blocking) {
-    if (!follows(STAGED_COPIES) || command->status || command->has_wait_list ||
-        is_ordinary(to) == is_ordinary(from))
+    if (command->status)
         return from;
-    if (is_ordinary(from))
+    bool stages =
+        follows(STAGED_COPIES) && !command->has_wait_list && is_ordinary(to) != is_ordinary(from);
+    bool hurries = follows(EARLY_COPIES) && !is_on_host(to) && size <= 64 << 10;
+    if (is_ordinary(from) && (stages || hurries))
         return command->staged = memcpy(must(malloc(size + 1)), from, size);
-    *blocking = CL_TRUE;
+    if (stages ||
+        (follows(EARLY_COPIES) && !command->has_wait_list && is_on_host(to) && is_on_host(from)))
+        *blocking = CL_TRUE;
     return from;
 }
 

@@ -191,7 +191,8 @@ static void play(enum personality device) {
         [AS_CLVK] = USM | FINE_SVM | SVM | ADDRESSES | SPIRV,
         [AS_XE2] = FINE_SVM | ADDRESSES | SPIRV | CONCURRENT,
     };
-    static const unsigned rules[] = {[AS_ROCM] = FIRST_BYTE_MAPS,
+    static const unsigned rules[] = {[AS_NVIDIA] = EARLY_COPIES,
+                                     [AS_ROCM] = FIRST_BYTE_MAPS,
                                      [AS_RUSTICL] = ONE_COPY,
                                      [AS_CLVK] = NO_NULL_VALUE,
                                      [AS_XE2] = STAGED_COPIES};
@@ -221,7 +222,7 @@ static void apply(const char *name, const char *value) {
         play(CHOICE("pocl", "custom", "nvidia", "discrete", "rocm", "rusticl", "clvk", "xe2"));
     } else if (!strcmp(name, "rule")) {
         settings.rules |= 1U << CHOICE("first-byte-maps", "one-copy", "no-null-value", "staged-copies",
-                                       "separate-buffers");
+                                       "separate-buffers", "early-copies");
     } else if (!strcmp(name, "hide")) {
         settings.hidden |= hideable[CHOICE("usm", "fine-svm", "svm", "addresses", "concurrent")];
     } else if (!strcmp(name, "usm")) {

@@ -49,6 +49,7 @@ enum rule {
     NO_NULL_VALUE = 1 << 2,
     STAGED_COPIES = 1 << 3,
     SEPARATE_BUFFERS = 1 << 4,
+    EARLY_COPIES = 1 << 5,
 };
 
 extern struct settings {
@@ -309,7 +310,7 @@ void command_touch(struct command *command, struct allocation *allocation, size_
                    bool by_address);
 /* The same for a pointer, which the call takes as host memory unless it is one of `kinds`. */
 void command_touch_pointer(struct command *command, const void *pointer, size_t size, unsigned kinds);
-/* Under STAGED_COPIES: gives the source that the copy must read, and sets *blocking if the call must. */
+/* Under two of the rules: gives the source that the copy must read, and sets *blocking if the call must. */
 const void *command_stage(struct command *command, const void *to, const void *from, size_t size,
                           cl_bool *blocking);
 void command_reach_indirectly(struct command *command);

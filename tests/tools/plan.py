@@ -58,6 +58,8 @@ CONFIGURATIONS = {
     "strict-nvidia-copies": Configuration(
         "pocl", "copies", strict="device=nvidia,rule=separate-buffers"
     ),
+    "strict-nvidia-buffer": Configuration("pocl", "rules", "buffer", "device=nvidia"),
+    "strict-nvidia-svm": Configuration("pocl", "rules", "svm", "device=nvidia"),
     "strict-rocm": Configuration("pocl", "rules", strict="device=rocm"),
     "strict-rusticl": Configuration("pocl", "rules", strict="device=rusticl"),
     "strict-clvk": Configuration("pocl", "rules", strict="device=clvk"),

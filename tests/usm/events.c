@@ -154,6 +154,7 @@ USM_TEST_EACH(a_command_waits_for_every_event_of_its_list, 2 * COMMANDS) {
 
 /* If it did not, this test would hang. */
 USM_TEST_EACH(each_command_overtakes_a_held_one_on_an_out_of_order_queue, COMMANDS) {
+    need_overtaking();
     prepare();
     cl_command_queue queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     cl_event *event = new_event();

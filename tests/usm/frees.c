@@ -143,6 +143,7 @@ USM_TEST(a_blocking_free_waits_for_a_queue_that_is_released) {
 }
 
 USM_TEST(a_blocking_free_waits_for_a_command_that_later_ones_have_overtaken) {
+    need_overtaking();
     int *x = new_ramp(DEVICE, 0), *y = new_ramp(DEVICE, 0);
     cl_event *gate = new_gate(), *done = new_event();
     rig.queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);

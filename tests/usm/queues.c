@@ -31,6 +31,7 @@ USM_TEST_KINDS(barriers_order_the_commands_of_an_out_of_order_queue) {
 
 /* If it did not, this test would hang. */
 USM_TEST_KINDS(a_command_overtakes_a_held_one_on_an_out_of_order_queue) {
+    need_overtaking();
     int *held = new_ramp(kind, 0), *x = new_ramp(kind, 0);
     cl_event *gate = new_gate(), *done = new_event();
     rig.queue = new_queue(OUT_OF_ORDER);
@@ -45,6 +46,8 @@ USM_TEST_KINDS(a_command_overtakes_a_held_one_on_an_out_of_order_queue) {
 
 /* The later command must not depend on a move that was queued behind the earlier one's gate. */
 USM_TEST_EACH(a_later_command_on_the_same_memory_may_run_first, 2 * KINDS) {
+    if (_i % 2)
+        need_overtaking();
     int *x = new_ramp(_i / 2, 0), *copy = new_ordinary_ramp(0);
     cl_command_queue early = new_queue(_i % 2 ? OUT_OF_ORDER : 0), late = _i % 2 ? early : rig.queue;
     cl_event *gate = new_gate(), *done = new_event();

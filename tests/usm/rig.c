@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define DEFINE_FUNCTION(name) name##_fn name;
 USM_FUNCTIONS(DEFINE_FUNCTION)
@@ -96,6 +97,28 @@ void need_opencl(const char *version) {
     OK(clGetDeviceInfo(rig.device, CL_DEVICE_VERSION, sizeof text, text, NULL));
     if (strcmp(text + strlen("OpenCL "), version) < 0)
         test_skip("OpenCL %s", version);
+}
+
+static bool buffers_overtake(void) {
+    cl_command_queue queue = new_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event *gate = new_gate(), *done = new_event();
+    OK(clEnqueueFillBuffer(queue, new_buffer_ramp(0), "f", 1, 0, 4, 1, gate, NULL));
+    OK(clEnqueueFillBuffer(queue, new_buffer_ramp(0), "f", 1, 0, 4, 0, NULL, done));
+    OK(clFlush(queue));
+    for (int naps = 0; naps < 2000 && event_status(*done) > CL_COMPLETE; naps++)
+        usleep(1000);
+    const bool overtook = event_status(*done) == CL_COMPLETE;
+    open_gate(gate);
+    return overtook;
+}
+
+void need_overtaking(void) {
+    static bool known, overtakes;
+    if (!known)
+        overtakes = buffers_overtake();
+    known = true;
+    if (!overtakes)
+        test_skip("a queue whose commands overtake each other");
 }
 
 void need_kind(enum kind kind) {

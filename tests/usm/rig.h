@@ -94,6 +94,8 @@ bool has_version(cl_uint minor);
 /* Skips the test on a device that is older than a version such as "2.1". */
 void need_opencl(const char *version);
 void need_svm(void);
+/* Skips the test if the driver runs an out-of-order queue in order, as it may and NVIDIA's does. */
+void need_overtaking(void);
 /* Skips the test if the device has no such memory. Only host memory may be missing. */
 void need_kind(enum kind kind);
 /* A device's property of at most 64 bits. */

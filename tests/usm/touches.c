@@ -210,11 +210,11 @@ USM_TEST_TOUCHABLE(a_user_event_that_fails_leaves_the_memory_of_its_commands_as_
 
 USM_TEST_TOUCHABLE(a_launch_that_is_refused_beside_a_user_event_holds_nothing_back) {
     int *x = new_ramp(kind, 0);
-    cl_kernel kernel = new_kernel("add");
-    cl_event *gate = new_gate();
-    OK(clSetKernelArgMemPointerINTEL(kernel, 0, x));
-    GIVES(launch(rig.queue, kernel, gate, NULL), CL_INVALID_KERNEL_ARGS);
-    run(new_adder(x, 1));
+    cl_kernel kernel = new_adder(x, 1);
+    GIVES(
+        clEnqueueNDRangeKernel(rig.queue, kernel, 0, NULL, &(size_t){COUNT}, NULL, 1, new_gate(), NULL),
+        CL_INVALID_WORK_DIMENSION);
+    run(kernel);
     HOST_SEES(x, 1);
 }
 

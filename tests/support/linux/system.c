@@ -76,7 +76,10 @@ void test_watch(void) {
         sigaction(numbers[i], &action, &earlier[numbers[i]]);
 }
 
+/* check installs a handler of its own for each run, which kills the process group without a word. */
 void test_allow(int seconds) {
+    if (!test_in_child)
+        signal(SIGALRM, name_the_culprit);
     alarm((unsigned)seconds);
 }
 
