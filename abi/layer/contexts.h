@@ -21,8 +21,9 @@ struct context {
     struct ucl_mutex gate_lock;
     atomic_size_t user_events; /* that are not set yet */
     atomic_size_t entering;    /* commands that saw none of those, and are not yet queued */
-    uint64_t fenced_at;        /* by ucl_clock: the commands up to then are free to run */
-    struct held *held;         /* those since then */
+    uint64_t user_events_made;
+    uint64_t fenced_at; /* by ucl_clock: the commands up to then are free to run */
+    struct held *held;  /* those since then */
     size_t held_count, held_limit;
 
     size_t member_count;

@@ -12,6 +12,7 @@ struct held {
     struct queue *queue;   /* retained until the gate opens */
     atomic_size_t awaited; /* events that its turn needs, and one for the thread that queues it */
     int32_t status;        /* a failure to watch one of them */
+    struct held *riders;   /* later commands that its gate serves too, linked by next_due */
     struct uses uses;
     const void *pointers[];
 };
@@ -55,8 +56,22 @@ static int32_t hand_over(struct context *context, const struct held *held) {
     return ucl_submit(&context->core->queues, &handover.command, &(struct ucl_order){0});
 }
 
+static int32_t hand_over_with_riders(struct held *held) {
+    struct context *context = held->queue->context;
+    ucl_mutex_lock(&context->gate_lock);
+    if (held->queue->leader == held)
+        held->queue->leader = NULL;
+    ucl_mutex_unlock(&context->gate_lock);
+    int32_t status = held->status ? held->status : hand_over(context, held);
+    for (struct held *rider; (rider = held->riders); ucl_release(&rider->object)) {
+        held->riders = rider->next_due;
+        status = status ? status : hand_over(context, rider);
+    }
+    return status;
+}
+
 static void open_gate(struct held *held) {
-    int32_t status = held->status ? held->status : hand_over(held->queue->context, held);
+    int32_t status = hand_over_with_riders(held);
     if (status)
         ucl_log(UCL_LOG_ERROR, "a command fails, as its shared memory cannot move: %s", ucl_cause());
     context_at_gate = held->queue->context;
@@ -138,6 +153,7 @@ int32_t gates_begin(struct context *context) {
     struct ucl_work so_far = {0};
     int32_t status = 0;
     ucl_mutex_lock(&context->gate_lock);
+    context->user_events_made++;
     if (!context->user_events++) {
         while (context->entering)
             ucl_yield();
@@ -168,14 +184,14 @@ static int32_t submit_held(struct held *held, const struct ucl_order *order, sub
     return 0;
 }
 
-static int32_t submit_behind_gate(struct held *held, struct ucl_order order, submitter *submit,
-                                  void *data) {
+static int32_t submit_behind(cl_event event, struct held *held, struct ucl_order order,
+                             submitter *submit, void *data) {
     cl_event *events = (cl_event *)malloc((order.waits.count + 1) * sizeof(cl_event));
     if (!events)
         return ucl_fail_memory();
     for (cl_uint i = 0; i < order.waits.count; i++)
         events[i] = order.waits.events[i];
-    events[order.waits.count++] = held->gate;
+    events[order.waits.count++] = event;
     order.waits.events = events;
     int32_t status = submit_held(held, &order, submit, data);
     free((void *)events);
@@ -190,21 +206,48 @@ static void watch(struct held *held, cl_event event) {
         held->awaited--;
 }
 
+static bool waits_for_every_user_event(const struct context *context, struct ucl_waits waits) {
+    for (cl_uint i = 0; context->user_events == 1 && i < waits.count; i++) {
+        cl_command_type type = 0;
+        ucl_cl.clGetEventInfo(waits.events[i], CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+        if (type == CL_COMMAND_USER && !has_ended(waits.events[i]))
+            return true;
+    }
+    return false;
+}
+
+/* It names the leader's event, so that it fails with a gate that fails. */
+static int32_t submit_rider(struct queue *queue, struct held *held, struct ucl_order order,
+                            submitter *submit, void *data) {
+    UCL_TRY(submit_behind(queue->leader->event, held, order, submit, data));
+    ucl_retain(&held->object);
+    *queue->riders_end = held;
+    queue->riders_end = &held->next_due;
+    return 0;
+}
+
 /* The marker has no wait list, so it holds nothing back if the driver refuses the command. */
 static int32_t submit_gated(struct queue *queue, struct held *held, struct ucl_order order,
                             submitter *submit, void *data) {
+    if (queue->leader && queue->led_since == queue->context->user_events_made)
+        return submit_rider(queue, held, order, submit, data);
     cl_int code = 0;
     cl_event marker = NULL;
     held->gate = ucl_cl.clCreateUserEvent(queue->context->raw, &code);
     UCL_TRY(ucl_driver(code, "clCreateUserEvent"));
     int32_t status = queue_mark(order.queue, UCL_NO_WAITS, &marker);
     if (!status)
-        status = submit_behind_gate(held, order, submit, data);
+        status = submit_behind(held->gate, held, order, submit, data);
     if (status) {
         ucl_cl.clSetUserEventStatus(held->gate, CL_COMPLETE);
     } else {
         ucl_retain(&held->object);
         ucl_retain(&(held->queue = queue)->record.object);
+        if (!order.queue->out_of_order && waits_for_every_user_event(queue->context, order.waits)) {
+            queue->leader = held;
+            queue->riders_end = &held->riders;
+            queue->led_since = queue->context->user_events_made;
+        }
         held->awaited = 1;
         watch(held, marker);
         for (cl_uint i = 0; i < order.waits.count; i++)

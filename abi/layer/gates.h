@@ -4,7 +4,11 @@
  * may use it. But a program may queue a command behind a user event, fill the memory, and only then set the
  * event. So while any user event of a context is unset, a command that uses migrating memory also waits for a
  * gate, which is a user event of ours. When its wait list and a marker just ahead of it have ended, a thread
- * hands the memory over and opens the gate. Only from then on does a touch wait for the command. */
+ * hands the memory over and opens the gate. Only from then on does a touch wait for the command.
+ *
+ * NVIDIA's driver all but stops under a thousand unset user events. So a command that itself waits for the
+ * program's only one leads its in-order queue: nothing can hold the later commands once it may start, and
+ * they ride through its gate. */
 #ifndef UCL_LAYER_GATES_H
 #define UCL_LAYER_GATES_H
 

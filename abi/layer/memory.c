@@ -98,7 +98,7 @@ static int32_t take(struct context *context, uint32_t kind, size_t size,
                     const usmcl_alloc_options *options, void **pointer) {
     usmcl_step step = {.struct_size = sizeof step};
     for (;;) {
-        const struct ucl_manner manner = {true, &step, .unpaced = context->user_events};
+        const struct ucl_manner manner = {true, .unpaced = context->user_events, .step = &step};
         int32_t status = ucl_context_alloc(context->core, kind, size, options, manner, pointer);
         if (status != USMCL_AGAIN)
             return status;

@@ -9,6 +9,10 @@ struct queue {
     struct record record;
     struct context *context; /* which is open */
     struct ucl_queue_use *use;
+
+    /* See gates.h. The context's gate lock guards these. */
+    struct held *leader, **riders_end;
+    uint64_t led_since; /* the context's user_events_made when the leader came */
 };
 
 extern struct records queues;

@@ -4,11 +4,11 @@
 
 #include "memory/state.h"
 
-/* How an allocation may wait, and have garbage collected. */
+/* How an allocation may wait, and have garbage collected. It fits two registers. */
 struct ucl_manner {
     bool stepped;     /* as usmcl_alloc_step; otherwise to the end, and with the context's collector */
-    usmcl_step *step; /* NULL if it must not wait at all */
     bool unpaced;     /* it waits for the device only when memory is short */
+    usmcl_step *step; /* NULL if it must not wait at all */
 };
 
 int32_t ucl_kind_describe(struct ucl_memory *memory, uint32_t kind, usmcl_kind_info *info);

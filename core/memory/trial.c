@@ -35,7 +35,6 @@ static int32_t move_there_and_back(const struct ucl_migration *migration, struct
     return unmap(migration, place, size);
 }
 
-/* Not a fill, after which NVIDIA 580 never ends the context. */
 static int32_t copy(const struct ucl_migration *migration, struct ucl_place place, size_t size) {
     cl_command_queue queue = migration->memory->queues->service->raw;
     const struct ucl_place half = {place.pointer + size / 2, place.region};

@@ -69,6 +69,9 @@ static const struct {
     /* NVIDIA 580: clEnqueueFillBuffer with a short pattern takes its offset and size modulo 2^32. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_FILLS_WRAP_AT_4_GIB},
 
+    /* NVIDIA 580 never ends a context in which clEnqueueSVMMemFill has run. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_SVM_FILLS_LEAK},
+
     /* NVIDIA 580: an event adds 2.5 us to a launch. A kernel's fault also fails the commands that
      * follow it, so a later event tells of it. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_SPARE_EVENTS},

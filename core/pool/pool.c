@@ -16,6 +16,7 @@ void ucl_pool_open(struct ucl_pool *pool, struct ucl_queues *queues, uint64_t id
 /* ---- Locks ---- */
 
 _Thread_local unsigned ucl_own_arena;
+atomic_bool ucl_threads_spread;
 
 void ucl_pool_lock_all(struct ucl_pool *pool) {
     for (size_t i = 0; i < UCL_ARENAS; i++)

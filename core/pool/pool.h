@@ -108,11 +108,15 @@ void ucl_pool_lock_all(struct ucl_pool *pool);
 void ucl_pool_unlock_all(struct ucl_pool *pool);
 
 extern _Thread_local unsigned ucl_own_arena;
+/* Until this is set, that is 0 in every thread, which spares a shared library the call that finds it. */
+extern atomic_bool ucl_threads_spread;
 
 /* A thread that finds its arena busy moves to the next, so busy threads end up apart. */
 static inline struct ucl_arena *ucl_pool_lock_one(struct ucl_pool *pool) {
-    struct ucl_arena *arena = &pool->arenas[ucl_own_arena];
+    struct ucl_arena *arena = ucl_threads_spread ? &pool->arenas[ucl_own_arena] : pool->arenas;
     if (!ucl_spin_try(&arena->lock)) {
+        if (!ucl_threads_spread)
+            ucl_threads_spread = true;
         ucl_own_arena = (ucl_own_arena + 1) % UCL_ARENAS;
         arena = &pool->arenas[ucl_own_arena];
         ucl_spin_lock(&arena->lock);

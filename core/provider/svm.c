@@ -60,6 +60,8 @@ static int32_t svm_copy(struct ucl_providers *all, cl_command_queue queue, struc
 
 static int32_t svm_fill(cl_command_queue queue, struct ucl_place to, const void *pattern,
                         size_t pattern_size, size_t size, struct ucl_waits waits, cl_event *event) {
+    if (to.region->backend->all->device->quirks & UCL_QUIRK_SVM_FILLS_LEAK)
+        return 0;
     return UCL_DRIVER(clEnqueueSVMMemFill, queue, to.pointer, pattern, pattern_size, size,
                       UCL_WAITS(waits), event);
 }

@@ -111,6 +111,14 @@ TEST_EACH(a_copy_with_ordinary_host_memory_neither_blocks_nor_runs_early_on_nvid
     RUN_CHILD(copy_through_the_host, "USMCL_STRICT=device=nvidia", _i ? "USMCL_PROVIDER=svm" : NULL);
 }
 
+TEST_ALONE(shared_memory_is_filled_without_the_call_that_leaks_a_context_on_nvidia,
+           "USMCL_STRICT=device=nvidia") {
+    uint32_t *words = shared_words(1);
+    SUCCEEDS(usmcl_fill(test_context(), words, &(uint32_t){2}, 4, 8));
+    READS(words, uint32_t, 2, 2, 1);
+    ck_assert_int_eq(strict_count("clEnqueueSVMMemFill"), 0);
+}
+
 CHILD(prefetch_to_the_device) {
     usmcl_context context = test_context();
     SUCCEEDS(usmcl_prefetch(context, shared_words(0), SIZE, USMCL_KIND_DEVICE, NULL, NULL));

@@ -313,6 +313,19 @@ USM_TEST(what_the_host_writes_for_a_held_kernel_goes_to_the_device_before_it) {
     HOST_SEES(x, 41);
 }
 
+USM_TEST(the_launches_behind_the_only_user_event_share_one_of_the_layers) {
+    int *x = new_ramp(SHARED, 0);
+    cl_kernel kernel = new_adder(x, 1);
+    cl_event *gate = new_gate();
+    const int64_t before = strict_count("clCreateUserEvent");
+    for (int i = 0; i < 10; i++)
+        OK(launch(rig.queue, kernel, i ? NULL : gate, NULL));
+    ck_assert_int_eq(strict_count("clCreateUserEvent") - before, 1);
+    open_gate(gate);
+    OK(clFinish(rig.queue));
+    HOST_SEES(x, 10);
+}
+
 USM_TEST_KINDS(a_full_device_refuses_an_allocation_until_another_is_freed) {
     enum { SIZE = 40 << 20 };
     char cap[32];

@@ -76,6 +76,7 @@ USM_TEST(a_context_that_is_retained_and_released_keeps_its_memory) {
     int *x = new_ramp(SHARED, 4);
     OK(clRetainContext(rig.context));
     OK(clReleaseContext(rig.context));
+    OK(clEnqueueMemFillINTEL(rig.queue, x, &(int){4}, sizeof(int), sizeof(int), NO_EVENTS));
     COPY_SEES(x, 4);
     rig_end();
     ck_assert_int_ne(sem_trywait(&ended), 0);

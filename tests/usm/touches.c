@@ -218,6 +218,34 @@ USM_TEST_TOUCHABLE(a_launch_that_is_refused_beside_a_user_event_holds_nothing_ba
     HOST_SEES(x, 1);
 }
 
+USM_TEST_TOUCHABLE(the_host_writes_the_input_of_a_launch_that_is_queued_behind_a_held_one) {
+    int *x = new_ramp(kind, 0), *y = new_ramp(kind, 0);
+    cl_event *gate = new_gate();
+    OK(launch(rig.queue, new_adder(x, 1), gate, NULL));
+    OK(launch(rig.queue, new_adder(y, 2), NULL, NULL));
+    write_ramp(y, 40);
+    open_gate(gate);
+    OK(clFinish(rig.queue));
+    HOST_SEES(y, 42);
+}
+
+/* The layer does not see the barrier. Its user event is made before the first launch, or after it. */
+USM_TEST_EACH(the_host_takes_a_turn_between_two_held_launches_of_one_queue, 2) {
+    int *x = new_ramp(SHARED, 0);
+    cl_event *first = new_gate(), *second = _i ? new_gate() : NULL, *done = new_event();
+    OK(launch(rig.queue, new_adder(x, 1), first, done));
+    second = second ? second : new_gate();
+    OK(clEnqueueBarrierWithWaitList(rig.queue, 1, second, NULL));
+    OK(launch(rig.queue, new_adder(x, 2), NULL, NULL));
+    open_gate(first);
+    OK(clWaitForEvents(1, done));
+    HOST_SEES(x, 1);
+    write_ramp(x, 40);
+    open_gate(second);
+    OK(clFinish(rig.queue));
+    HOST_SEES(x, 42);
+}
+
 /* ---- In a callback ---- */
 
 struct turn {
