@@ -1,6 +1,7 @@
 /* Calls back when work has ended. One watcher serves a queue at a time, and lasts as long as the process. */
 #include "queue/watch.h"
 #include "os/process.h"
+#include "platform/quirks.h"
 #include "queue/settle.h"
 #include "support/list.h"
 #include <stdlib.h>
@@ -38,7 +39,10 @@ static bool advance(const struct ucl_event *event) {
         return true;
     uint64_t next = step.queue ? step.queue->ended + 1 : ucl_queues_horizon(event->all).ours;
     step.last = next < step.last ? next : step.last;
-    return ucl_settle(event->all, step, NULL) != 0;
+    /* A patient wait shares its worker with a binding's steps. A second blocked thread would slow the kernel. */
+    const struct ucl_patience endless = {ucl_now(), INT64_MAX};
+    bool shares = event->all->device->quirks & UCL_QUIRK_WAITERS_WORK;
+    return ucl_settle(event->all, step, shares ? &endless : NULL) != 0;
 }
 
 static void finish(struct watcher *watcher, struct watch *watch) {
