@@ -143,25 +143,6 @@ bool ucl_contexts_drain(int64_t patience_ns) {
     return patience_ns >= 0;
 }
 
-int32_t ucl_context_alloc(struct ucl_context *context, uint32_t kind, size_t size,
-                          const usmcl_alloc_options *options, struct ucl_manner manner,
-                          void **pointer) {
-    void *base = NULL;
-    UCL_TRY(ucl_alloc(context->memory, kind, size, options, manner, &base));
-    int32_t status = context->check.memory ? ucl_guard_write(context->memory, base) : 0;
-    if (status)
-        (void)ucl_free(context->memory, base);
-    else
-        *pointer = base;
-    return status;
-}
-
-int32_t ucl_context_free(struct ucl_context *context, void *pointer) {
-    if (context->check.memory && !ucl_exiting)
-        ucl_poison(context->memory, pointer);
-    return ucl_free(context->memory, pointer);
-}
-
 /* ---- Opening ---- */
 
 /* Takes over the reference to `raw`. */

@@ -3,8 +3,10 @@
 #define UCL_CONTEXT_CONTEXT_H
 
 #include "check/check.h"
+#include "check/guard.h"
 #include "memory/allocate.h"
 #include "memory/memory.h"
+#include "os/process.h"
 
 /* A reference that a context keeps until it goes. */
 struct ucl_hold {
@@ -44,9 +46,24 @@ void ucl_context_waited(struct ucl_context *context);
 void ucl_context_hold(struct ucl_context *context, struct ucl_object *object, struct ucl_hold *hold);
 
 /* ucl_alloc and ucl_free, with what USMCL_CHECK adds to them. */
-int32_t ucl_context_alloc(struct ucl_context *context, uint32_t kind, size_t size,
-                          const usmcl_alloc_options *options, struct ucl_manner manner, void **pointer);
-int32_t ucl_context_free(struct ucl_context *context, void *pointer);
+static inline int32_t ucl_context_alloc(struct ucl_context *context, uint32_t kind, size_t size,
+                                        const usmcl_alloc_options *options, struct ucl_manner manner,
+                                        void **pointer) {
+    void *base = NULL;
+    UCL_TRY(ucl_alloc(context->memory, kind, size, options, manner, &base));
+    int32_t status = context->check.memory ? ucl_guard_write(context->memory, base) : 0;
+    if (status)
+        (void)ucl_free(context->memory, base);
+    else
+        *pointer = base;
+    return status;
+}
+
+static inline int32_t ucl_context_free(struct ucl_context *context, void *pointer) {
+    if (context->check.memory && !ucl_exiting)
+        ucl_poison(context->memory, pointer);
+    return ucl_free(context->memory, pointer);
+}
 
 static inline struct ucl_context *ucl_context_of(struct ucl_queues *queues) {
     return (struct ucl_context *)queues->owner;

@@ -102,8 +102,9 @@ static void collect(struct ucl_memory *memory, bool full) {
     collecting = false;
 }
 
-static int32_t allocate_slowly(struct ucl_memory *memory, struct ucl_want *want,
-                               struct ucl_manner manner, void **pointer) {
+__attribute__((noinline)) static int32_t allocate_slowly(struct ucl_memory *memory,
+                                                         struct ucl_want *want,
+                                                         struct ucl_manner manner, void **pointer) {
     usmcl_step own = {0};
     want->unpaced = manner.unpaced;
     if (manner.stepped && !manner.step)

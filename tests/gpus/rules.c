@@ -111,6 +111,19 @@ TEST_EACH(a_copy_with_ordinary_host_memory_neither_blocks_nor_runs_early_on_nvid
     RUN_CHILD(copy_through_the_host, "USMCL_STRICT=device=nvidia", _i ? "USMCL_PROVIDER=svm" : NULL);
 }
 
+TEST_ALONE(a_small_copy_from_another_context_waits_for_its_bytes_on_nvidia,
+           "USMCL_STRICT=device=nvidia") {
+    usmcl_context other;
+    SUCCEEDS(usmcl_context_create(NULL, &other));
+    uint32_t *from = allocate_words(other, USMCL_KIND_DEVICE, 1, 7), *to = zeros(4);
+    struct gate *gate = gate_close(other);
+    SUCCEEDS(usmcl_copy_async(test_context(), to, from, 4, NULL, NULL));
+    gate_open(gate);
+    READS(to, uint32_t, 7);
+    SUCCEEDS(usmcl_free(other, from));
+    release(other);
+}
+
 TEST_ALONE(shared_memory_is_filled_without_the_call_that_leaks_a_context_on_nvidia,
            "USMCL_STRICT=device=nvidia") {
     uint32_t *words = shared_words(1);

@@ -85,6 +85,13 @@ USM_TEST_EACH(a_copy_that_does_not_block_reads_its_source_when_it_runs, PLACES *
     HOLDS(_i % PLACES, to, 500);
 }
 
+USM_TEST_KINDS(a_copy_reads_what_a_read_of_a_buffer_wrote) {
+    int *between = new_ordinary_ramp(0), *to = new_ramp(kind, 0);
+    OK(clEnqueueReadBuffer(rig.queue, new_buffer_ramp(500), CL_FALSE, 0, BYTES, between, NO_EVENTS));
+    OK(copy(to, between, BYTES));
+    HOLDS(kind, to, 500);
+}
+
 USM_TEST_KINDS(a_large_copy_arrives_whole_and_has_one_event) {
     enum { ITEMS = (9 << 18) + 1 };
     static int there[ITEMS], back[ITEMS];

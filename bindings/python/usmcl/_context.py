@@ -7,7 +7,7 @@ import functools
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from ctypes import byref, c_size_t, c_uint32, c_void_p
+from ctypes import byref, c_size_t, c_void_p
 from types import MethodType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -42,7 +42,7 @@ _new, _init = object.__new__, Array.__init__
 _free_quiet = untyped("usmcl_free_quiet")
 # Finding one is quicker than making one, and a program asks for few different sizes.
 _size_t = functools.lru_cache(maxsize=1024)(c_size_t)
-_KINDS = {word: c_uint32(value) for word, value in v.KINDS.values.items()}
+_KINDS = v.KINDS.values
 
 
 def _alloc_options(alignment: int | None, flags: Flags) -> object:
@@ -158,10 +158,10 @@ class Context(BaseContext):
         except (KeyError, TypeError):
             element = None
         if element is None:
-            element, code = element_of(dtype), c_uint32(v.KINDS.value(kind, "kind"))
+            element, code = element_of(dtype), v.KINDS.value(kind, "kind")
         array: Array
         if accelerator and alignment is None and flags is None:
-            array = accelerator.empty(self, shape, element, kind, code.value)
+            array = accelerator.empty(self, shape, element, kind, code)
             if array is not None:
                 return array
         lengths: tuple[int, ...]
