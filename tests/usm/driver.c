@@ -297,12 +297,15 @@ TEST_ALONE(a_blocking_free_waits_for_a_use_that_was_queued_while_a_user_event_wa
     rig_end();
 }
 
-/* On a CPU the kernel would see the host's bytes even if they never went back. */
-USM_TEST(what_the_host_writes_for_a_held_kernel_goes_to_the_device_before_it) {
+/* On a CPU the kernel would see the host's bytes even if they never went back. It waits for the user event
+ * itself, or is queued behind another that does. */
+USM_TEST_EACH(what_the_host_writes_for_a_held_kernel_goes_to_the_device_before_it, 2) {
     rig_open(1, &rig.device);
     int *x = new_ramp(SHARED, 0);
     cl_event *gate = new_gate(), *done = new_event();
-    OK(launch(rig.queue, new_adder(x, 1), gate, done));
+    if (_i)
+        OK(launch(rig.queue, new_adder(new_ramp(SHARED, 0), 1), gate, NULL));
+    OK(launch(rig.queue, new_adder(x, 1), _i ? NULL : gate, done));
     const int64_t maps = strict_count("clEnqueueSVMMap"), unmaps = strict_count("clEnqueueSVMUnmap");
     write_ramp(x, 40);
     const int64_t brought = strict_count("clEnqueueSVMMap") - maps;
@@ -313,14 +316,20 @@ USM_TEST(what_the_host_writes_for_a_held_kernel_goes_to_the_device_before_it) {
     HOST_SEES(x, 41);
 }
 
-USM_TEST(the_launches_behind_the_only_user_event_share_one_of_the_layers) {
+/* The program's second user event, if it has one, is made before the first launch or after it. */
+USM_TEST_EACH(launches_share_a_user_event_of_the_layers_only_behind_the_programs_only_one, 3) {
     int *x = new_ramp(SHARED, 0);
     cl_kernel kernel = new_adder(x, 1);
     cl_event *gate = new_gate();
+    if (_i == 1)
+        new_gate();
+    OK(launch(rig.queue, kernel, gate, NULL));
+    if (_i == 2)
+        new_gate();
     const int64_t before = strict_count("clCreateUserEvent");
-    for (int i = 0; i < 10; i++)
-        OK(launch(rig.queue, kernel, i ? NULL : gate, NULL));
-    ck_assert_int_eq(strict_count("clCreateUserEvent") - before, 1);
+    for (int i = 0; i < 9; i++)
+        OK(launch(rig.queue, kernel, NULL, NULL));
+    ck_assert_int_eq(strict_count("clCreateUserEvent") - before, _i ? 9 : 0);
     open_gate(gate);
     OK(clFinish(rig.queue));
     HOST_SEES(x, 10);
