@@ -58,10 +58,6 @@ static int32_t hand_over(struct context *context, const struct held *held) {
 
 static int32_t hand_over_with_riders(struct held *held) {
     struct context *context = held->queue->context;
-    ucl_mutex_lock(&context->gate_lock);
-    if (held->queue->leader == held)
-        held->queue->leader = NULL;
-    ucl_mutex_unlock(&context->gate_lock);
     int32_t status = held->status ? held->status : hand_over(context, held);
     for (struct held *rider; (rider = held->riders); ucl_release(&rider->object)) {
         held->riders = rider->next_due;
@@ -216,20 +212,32 @@ static bool waits_for_every_user_event(const struct context *context, struct ucl
     return false;
 }
 
+/* Keeps the leader's gate from falling due until on_ended. It gives false if it is too late for that. */
+static bool delay_leader(struct queue *queue) {
+    struct held *leader = queue->led_since == queue->context->user_events_made ? queue->leader : NULL;
+    size_t awaited = leader ? leader->awaited : 0;
+    while (awaited && !atomic_compare_exchange_weak(&leader->awaited, &awaited, awaited + 1))
+        ;
+    return awaited;
+}
+
 /* It names the leader's event, so that it fails with a gate that fails. */
 static int32_t submit_rider(struct queue *queue, struct held *held, struct ucl_order order,
                             submitter *submit, void *data) {
-    UCL_TRY(submit_behind(queue->leader->event, held, order, submit, data));
-    ucl_retain(&held->object);
-    *queue->riders_end = held;
-    queue->riders_end = &held->next_due;
-    return 0;
+    int32_t status = submit_behind(queue->leader->event, held, order, submit, data);
+    if (!status) {
+        ucl_retain(&held->object);
+        *queue->riders_end = held;
+        queue->riders_end = &held->next_due;
+    }
+    on_ended(NULL, 0, queue->leader);
+    return status;
 }
 
 /* The marker has no wait list, so it holds nothing back if the driver refuses the command. */
 static int32_t submit_gated(struct queue *queue, struct held *held, struct ucl_order order,
                             submitter *submit, void *data) {
-    if (queue->leader && queue->led_since == queue->context->user_events_made)
+    if (delay_leader(queue))
         return submit_rider(queue, held, order, submit, data);
     cl_int code = 0;
     cl_event marker = NULL;
@@ -244,7 +252,8 @@ static int32_t submit_gated(struct queue *queue, struct held *held, struct ucl_o
         ucl_retain(&held->object);
         ucl_retain(&(held->queue = queue)->record.object);
         if (!order.queue->out_of_order && waits_for_every_user_event(queue->context, order.waits)) {
-            queue->leader = held;
+            record_release(queue->leader);
+            ucl_retain(&(queue->leader = held)->object);
             queue->riders_end = &held->riders;
             queue->led_since = queue->context->user_events_made;
         }

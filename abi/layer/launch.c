@@ -157,6 +157,13 @@ static bool needs_core(const struct kernel *kernel, cl_command_queue queue) {
                                               kernel->was_stuck || !record_find(&queues, queue)));
 }
 
+static void bring_operands(struct range range, struct ucl_waits waits) {
+    const size_t *const axes[] = {range.offset, range.size, range.local};
+    for (size_t i = 0; i < 3; i++)
+        bring_for_driver(axes[i], ucl_min(range.dimensions, 3) * sizeof(size_t));
+    bring_for_driver((const void *)waits.events, waits.count * sizeof(cl_event));
+}
+
 static cl_int launch_through_core(cl_command_queue raw, struct kernel *kernel, struct range range,
                                   ORDER_PARAMETERS) {
     struct queue *queue = NULL;
@@ -173,9 +180,11 @@ static cl_int CL_API_CALL on_clEnqueueNDRangeKernel(cl_command_queue queue, cl_k
                                                     ORDER_PARAMETERS) {
     struct kernel *kernel = record_find(&kernels, raw);
     struct context *context = kernel && kernel->uses_usm ? kernel->context : NULL;
+    const struct range range = {dimensions, offset, size, local};
+    if (context && context->core->memory->migration.blocks)
+        bring_operands(range, (struct ucl_waits){wait_count, wait_list});
     if ((kernel && needs_core(kernel, queue)) || (context && !gates_enter(context)))
-        return launch_through_core(queue, kernel, (struct range){dimensions, offset, size, local},
-                                   ORDER);
+        return launch_through_core(queue, kernel, range, ORDER);
     cl_int code = ucl_cl.clEnqueueNDRangeKernel(queue, raw, dimensions, offset, size, local, ORDER);
     if (context)
         gates_leave(context);

@@ -11,6 +11,7 @@ bool profiling;
     UCL_DRIVER(clGetCommandQueueInfo, raw, what, sizeof(type), (void *)&(answer), NULL)
 
 static void discard(struct queue *queue) {
+    record_release(queue->leader);
     record_release(queue->use);
     record_release(queue->context);
     free(queue);

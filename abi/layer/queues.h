@@ -11,7 +11,8 @@ struct queue {
     struct ucl_queue_use *use;
 
     /* See gates.h. The context's gate lock guards these. */
-    struct held *leader, **riders_end;
+    struct held *leader; /* the last one, retained */
+    struct held **riders_end;
     uint64_t led_since; /* the context's user_events_made when the leader came */
 };
 

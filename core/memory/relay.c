@@ -30,11 +30,13 @@ static int32_t make_relay(const struct ucl_memory *memory, struct ucl_queue *que
     *relay = (struct ucl_region){pinned->provider ? pinned : ucl_backend_of(memory, USMCL_KIND_DEVICE),
                                  .size = RELAY_SIZE};
     int32_t status = relay->backend->provider->allocate(relay, 1, 0);
-    if (status)
-        free(relay);
-    else
+    if (!status) {
         queue->relay = relay;
-    return status;
+        return 0;
+    }
+    free(relay);
+    return ucl_fail(status, "%s, for %zu bytes that the copy has to go through", ucl_cause(),
+                    (size_t)RELAY_SIZE);
 }
 
 /* Without pinned memory the relay is on the device, and is loaded from scratch memory that is too large to be

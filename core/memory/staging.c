@@ -47,11 +47,17 @@ static bool copy_chunk(struct pipeline *pipeline) {
     return true;
 }
 
+/* Another thread's kernel may get in between two slices, and take any time. */
 static void help(void *argument) {
+    enum { YIELDS = 4096 };
     struct pipeline *pipeline = argument;
-    while (pipeline->taken < pipeline->size)
-        if (!copy_chunk(pipeline))
+    for (size_t idle = 0; pipeline->taken < pipeline->size; idle++)
+        if (copy_chunk(pipeline))
+            idle = 0;
+        else if (idle < YIELDS)
             ucl_yield();
+        else
+            ucl_sleep(UCL_MILLISECOND);
 }
 
 /* Sends the next slice, once the host has filled its place, or emptied it. */

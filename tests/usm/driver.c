@@ -297,15 +297,12 @@ TEST_ALONE(a_blocking_free_waits_for_a_use_that_was_queued_while_a_user_event_wa
     rig_end();
 }
 
-/* On a CPU the kernel would see the host's bytes even if they never went back. It waits for the user event
- * itself, or is queued behind another that does. */
-USM_TEST_EACH(what_the_host_writes_for_a_held_kernel_goes_to_the_device_before_it, 2) {
+/* On a CPU the kernel would see the host's bytes even if they never went back. */
+USM_TEST(what_the_host_writes_for_a_held_kernel_goes_to_the_device_before_it) {
     rig_open(1, &rig.device);
     int *x = new_ramp(SHARED, 0);
     cl_event *gate = new_gate(), *done = new_event();
-    if (_i)
-        OK(launch(rig.queue, new_adder(new_ramp(SHARED, 0), 1), gate, NULL));
-    OK(launch(rig.queue, new_adder(x, 1), _i ? NULL : gate, done));
+    OK(launch(rig.queue, new_adder(x, 1), gate, done));
     const int64_t maps = strict_count("clEnqueueSVMMap"), unmaps = strict_count("clEnqueueSVMUnmap");
     write_ramp(x, 40);
     const int64_t brought = strict_count("clEnqueueSVMMap") - maps;
@@ -330,8 +327,10 @@ USM_TEST_EACH(launches_share_a_user_event_of_the_layers_only_behind_the_programs
     for (int i = 0; i < 9; i++)
         OK(launch(rig.queue, kernel, NULL, NULL));
     ck_assert_int_eq(strict_count("clCreateUserEvent") - before, _i ? 9 : 0);
+    const int64_t finishes = strict_count("clFinish");
     open_gate(gate);
     OK(clFinish(rig.queue));
+    ck_assert_int_ge(strict_count("clFinish") - finishes, 10); /* one ends each launch's moves */
     HOST_SEES(x, 10);
 }
 

@@ -90,6 +90,24 @@ USM_TEST_EACH(a_wait_list_may_lie_in_shared_memory_that_its_command_takes, 4) {
     HOST_SEES(x, 1 + _i % 2);
 }
 
+USM_TEST_EACH(the_range_or_wait_list_of_a_launch_on_other_memory_may_lie_in_shared_memory, 2) {
+    struct operands {
+        int ramp[COUNT];
+        size_t items;
+        cl_event done;
+    } *shared = new_memory(SHARED, sizeof *shared), own = {.items = COUNT};
+    int *x = new_ramp(DEVICE, 0);
+    cl_kernel kernel = new_adder(x, 1);
+    cl_event *done = new_event();
+    OK(launch(rig.queue, kernel, NULL, done));
+    own.done = *done;
+    *shared = own;
+    run(new_adder(shared->ramp, 1));
+    OK(clEnqueueNDRangeKernel(rig.queue, kernel, 1, NULL, _i ? &own.items : &shared->items,
+                              &(size_t){64}, 1, _i ? &shared->done : done, NULL));
+    COPY_SEES(x, 2);
+}
+
 USM_TEST_TOUCHABLE(a_write_after_a_read_reaches_the_next_command) {
     volatile int *x = new_ramp(kind, 0);
     cl_kernel kernel = new_adder((int *)x, 1);
