@@ -58,10 +58,6 @@ static const struct {
      * whatever the command waits for. It reads pinned memory, and larger sources, in turn. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_READS_SMALL_SOURCES_EARLY},
 
-    /* NVIDIA 580 makes a copy between host addresses during the enqueue, after a wait for the queue. It
-     * leaves one that waits for a user event to a thread of its own. */
-    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_HOST_COPIES_BLOCK},
-
     /* NVIDIA 580: once a parameter has had an SVM pointer, a NULL one is ignored, and after
      * clSetKernelArg the launch gives CL_INVALID_KERNEL_ARGS. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_ADDRESS_ARGUMENTS_STICK},

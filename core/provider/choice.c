@@ -120,27 +120,6 @@ static bool need_a_bridge(const struct ucl_region *to, const struct ucl_region *
     return target != source && target->rank(to) && source->rank(from);
 }
 
-/* Makes the copy wait for a user event, which is set as soon as the copy is queued. */
-static int32_t copy_deferred(const struct ucl_provider *provider, struct ucl_providers *all,
-                             cl_command_queue queue, struct ucl_place to, struct ucl_place from,
-                             size_t size, struct ucl_waits waits, cl_event *event) {
-    cl_event *events = (cl_event *)malloc((waits.count + 1) * sizeof(cl_event));
-    if (!events)
-        return ucl_fail_memory();
-    for (cl_uint i = 0; i < waits.count; i++)
-        events[i] = waits.events[i];
-    cl_int code = 0;
-    cl_event queued = events[waits.count] = ucl_cl.clCreateUserEvent(all->raw, &code);
-    int32_t status = ucl_driver(code, "clCreateUserEvent");
-    if (!status) {
-        status = provider->copy(all, queue, to, from, size, (struct ucl_waits){waits.count + 1, events},
-                                event);
-        ucl_user_event_complete(queued);
-    }
-    free((void *)events);
-    return status;
-}
-
 int32_t ucl_providers_copy(struct ucl_providers *all, cl_command_queue queue, struct ucl_place to,
                            struct ucl_place from, size_t size, struct ucl_waits waits,
                            cl_event *event) {
@@ -159,8 +138,6 @@ int32_t ucl_providers_copy(struct ucl_providers *all, cl_command_queue queue, st
             best_rank = rank;
         }
     }
-    if (!best_rank && best != &ucl_usm_provider && all->device->quirks & UCL_QUIRK_HOST_COPIES_BLOCK)
-        return ucl_provider_failed(best, copy_deferred(best, all, queue, to, from, size, waits, event));
     return ucl_provider_failed(
         best, best->copy(all, queue, to, from, size, ucl_copy_waits(all, waits), event));
 }

@@ -2,7 +2,6 @@
 #ifndef UCL_PROVIDER_PROVIDER_H
 #define UCL_PROVIDER_PROVIDER_H
 
-#include "driver/loader.h"
 #include "os/thread.h"
 #include "platform/device.h"
 #include <stdatomic.h>
@@ -68,13 +67,6 @@ struct ucl_providers {
 /* The wait list of a copy that may involve ordinary host memory. Any event there prevents staging. */
 static inline struct ucl_waits ucl_copy_waits(const struct ucl_providers *all, struct ucl_waits waits) {
     return waits.count || !all->complete ? waits : (struct ucl_waits){1, &all->complete};
-}
-
-/* Completes and releases it. Nothing else can let its queue go on, so a hiccup gets more tries. */
-static inline void ucl_user_event_complete(cl_event event) {
-    for (int tries = 0; tries < 3 && ucl_cl.clSetUserEventStatus(event, CL_COMPLETE); tries++)
-        ;
-    ucl_cl.clReleaseEvent(event);
 }
 
 /* An address, and its region; with no region it is ordinary host memory. */

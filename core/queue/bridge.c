@@ -1,6 +1,5 @@
 /* Orders a command behind an event of another context. */
 #include "queue/bridge.h"
-#include "provider/provider.h"
 #include "queue/failure.h"
 #include "queue/pending.h"
 #include "queue/watch.h"
@@ -26,7 +25,10 @@ static void pass_failure(const struct ucl_event *event, struct ucl_failure comma
 static void cross(void *data) {
     struct bridge *bridge = data;
     pass_failure(bridge->event, bridge->command);
-    ucl_user_event_complete(bridge->raw);
+    /* Nothing else can let the queue go on, so a hiccup gets more tries. */
+    for (int tries = 0; tries < 3 && ucl_cl.clSetUserEventStatus(bridge->raw, CL_COMPLETE); tries++)
+        ;
+    ucl_cl.clReleaseEvent(bridge->raw);
     ucl_release(bridge->command.queue->all->owner);
     free(bridge);
 }
@@ -52,7 +54,8 @@ int32_t ucl_bridge(struct ucl_event *event, struct ucl_failure command, cl_event
         return 0;
     }
     ucl_release(all->owner);
-    ucl_user_event_complete(made);
+    ucl_cl.clSetUserEventStatus(made, CL_COMPLETE);
+    ucl_cl.clReleaseEvent(made);
     ucl_cl.clReleaseEvent(made);
     free(bridge);
     return status;

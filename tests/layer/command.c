@@ -146,8 +146,7 @@ const void *command_stage(struct command *command, const void *to, const void *f
     bool hurries = follows(EARLY_COPIES) && !is_on_host(to) && size <= 64 << 10;
     if (is_ordinary(from) && (stages || hurries))
         return command->staged = memcpy(must(malloc(size + 1)), from, size);
-    if (stages ||
-        (follows(EARLY_COPIES) && !command->has_wait_list && is_on_host(to) && is_on_host(from)))
+    if (stages)
         *blocking = CL_TRUE;
     return from;
 }

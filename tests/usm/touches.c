@@ -108,6 +108,15 @@ USM_TEST_EACH(the_range_or_wait_list_of_a_launch_on_other_memory_may_lie_in_shar
     COPY_SEES(x, 2);
 }
 
+USM_TEST_TOUCHABLE(a_launch_takes_what_the_host_wrote_since_the_last_one) {
+    int *x = new_ramp(kind, 0);
+    cl_kernel kernel = new_adder(x, 1);
+    run(kernel);
+    write_ramp(x, 40);
+    run(kernel);
+    HOST_SEES(x, 41);
+}
+
 USM_TEST_TOUCHABLE(a_write_after_a_read_reaches_the_next_command) {
     volatile int *x = new_ramp(kind, 0);
     cl_kernel kernel = new_adder((int *)x, 1);
