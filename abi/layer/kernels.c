@@ -114,8 +114,11 @@ static cl_int CL_API_CALL on_clSetKernelArg(cl_kernel raw, cl_uint index, size_t
 static int32_t begin_declaring(struct kernel *kernel) {
     UCL_TRY(context_open(kernel->context));
     kernel->uses_usm = true;
+    /* Core has not seen its launches so far. */
+    if (!kernel->declares)
+        kernel->declared.launched = UCL_NO_TIME;
     kernel->declares = kernel->context->core->memory->lists[0].name;
-    kernel->declared = (struct ucl_declared){0};
+    kernel->declared.version = 0;
     return 0;
 }
 
@@ -156,10 +159,12 @@ static int32_t set_svm_list(struct kernel *kernel, size_t size, const void *cons
         ucl_text_append(context_has(kernel->context, pointers[i], &found) ? &ours : &theirs,
                         (const void *)&pointers[i], sizeof *pointers);
     int32_t status = ours.failed || theirs.failed ? ucl_fail_memory() : 0;
-    if (!status && (!ours.size || theirs.size))
+    if (!status && (!ours.size || theirs.size)) {
+        ucl_declared_forget(&kernel->declared);
         status = UCL_DRIVER(clSetKernelExecInfo, kernel->raw, CL_KERNEL_EXEC_INFO_SVM_PTRS,
                             ours.size ? theirs.size : size,
                             ours.size ? theirs.data : (const void *)pointers);
+    }
     if (!status && (ours.size || kernel->declares))
         status = begin_declaring(kernel);
     if (status) {

@@ -30,7 +30,12 @@ static int32_t prepare(struct ucl_command *command) {
     const struct ucl_text *svm = &kernel->lists[LISTED_SVM];
     const struct ucl_reach reach = {launch->uses.kinds, launch->uses.pointers, launch->listed,
                                     (const void *const *)svm->data, svm->size / sizeof(void *)};
-    return ucl_declare_reach(kernel->context->core->memory, kernel->raw, &reach, &kernel->declared);
+    struct ucl_memory *memory = kernel->context->core->memory;
+    int32_t status = ucl_declare_reach(memory, kernel->raw, &reach, &kernel->declared);
+    if (status != USMCL_AGAIN)
+        return status;
+    UCL_TRY(kernel_renew(kernel));
+    return ucl_declare_reach(memory, kernel->raw, &reach, &kernel->declared);
 }
 
 static int32_t enqueue(struct ucl_command *command) {

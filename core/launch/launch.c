@@ -142,6 +142,16 @@ static void give_instance(struct launch *launch) {
     launch->instance = NULL;
 }
 
+/* Gives USMCL_AGAIN if only a new cl_kernel can take these. */
+static int32_t instruct(struct ucl_kernel *kernel, struct ucl_instance *instance,
+                        const struct ucl_touches *touches) {
+    UCL_TRY(set_arguments(kernel, instance, touches->args, touches->arg_count));
+    if (is_stuck(kernel, instance, touches->args, touches->arg_count))
+        return USMCL_AGAIN;
+    return ucl_declare(kernel->program->context->memory, instance->raw, touches->pointers,
+                       touches->pointer_count, &instance->declared);
+}
+
 static int32_t prepare(struct ucl_command *command) {
     struct launch *launch = (struct launch *)command;
     struct ucl_kernel *kernel = launch->kernel;
@@ -151,13 +161,11 @@ static int32_t prepare(struct ucl_command *command) {
         UCL_TRY(ucl_refuse_large(memory, touches));
     UCL_TRY(ucl_instance_take(&kernel->instances, ucl_kernel_signature(kernel), &launch->instance));
     struct ucl_instance *instance = launch->instance;
-    UCL_TRY(set_arguments(kernel, instance, touches->args, touches->arg_count));
-    if (is_stuck(kernel, instance, touches->args, touches->arg_count)) {
-        UCL_TRY(ucl_instance_renew(&kernel->instances, instance));
-        UCL_TRY(set_arguments(kernel, instance, touches->args, touches->arg_count));
-    }
-    return ucl_declare(memory, instance->raw, touches->pointers, touches->pointer_count,
-                       &instance->declared);
+    int32_t status = instruct(kernel, instance, touches);
+    if (status != USMCL_AGAIN)
+        return status;
+    UCL_TRY(ucl_instance_renew(&kernel->instances, instance));
+    return instruct(kernel, instance, touches);
 }
 
 /* Most drivers take more constant memory than they state, so the limit only explains a failure. */

@@ -1,6 +1,8 @@
 /* Telling a kernel which blocks it may reach through stored pointers. */
 #include "memory/declare.h"
 #include "memory/locate.h"
+#include "platform/quirks.h"
+#include "support/hash.h"
 #include "support/text.h"
 #include <stdlib.h>
 
@@ -39,16 +41,39 @@ static int32_t make_anchor(struct ucl_block_list *list) {
     return status;
 }
 
+/* One kernel's lists, as they are being set. */
+struct telling {
+    struct ucl_memory *memory;
+    cl_kernel kernel;
+    struct ucl_declared *declared;
+    uint64_t version; /* of the pool, before any list was gathered */
+};
+
 /* A list stays on a kernel until it is replaced, and AMD and Mali refuse an empty one. */
-static int32_t set_list(struct ucl_block_list *list, cl_kernel kernel, void *const *origins,
-                        size_t count) {
+static int32_t set_list(const struct telling *telling, struct ucl_block_list *list,
+                        void *const *origins, size_t count) {
+    struct ucl_queues *queues = telling->memory->queues;
     if (!count && !list->ever_set)
         return 0;
     if (!count && !list->anchor)
         UCL_TRY(make_anchor(list));
     list->ever_set = true;
-    return UCL_DRIVER(clSetKernelExecInfo, kernel, list->name, ucl_max(count, 1) * sizeof *origins,
-                      count ? (const void *)origins : (const void *)&list->anchor->origin);
+    const void *bytes = count ? (const void *)origins : (const void *)&list->anchor->origin;
+    size_t size = ucl_max(count, 1) * sizeof *origins;
+    uint64_t *known = &telling->declared->digests[list - telling->memory->lists], digest = 0;
+    if (queues->device->quirks & UCL_QUIRK_READS_LISTS_LATE) {
+        /* A new block may have an old one's address. */
+        digest = ucl_hash(bytes, size) + telling->version;
+        if (digest == *known)
+            return 0;
+        if (telling->declared->launched &&
+            !ucl_work_ended(queues, (struct ucl_work){NULL, telling->declared->launched}))
+            return USMCL_AGAIN;
+    }
+    *known = 0;
+    UCL_TRY(UCL_DRIVER(clSetKernelExecInfo, telling->kernel, list->name, size, bytes));
+    *known = digest;
+    return 0;
 }
 
 /* These two give an array for free(), or NULL. */
@@ -85,14 +110,14 @@ static void **list_used_blocks(struct ucl_pool *pool, cl_kernel_exec_info name, 
     return origins;
 }
 
-static int32_t set_lists(struct ucl_memory *memory, cl_kernel kernel, const void *const *uses,
-                         size_t count) {
+static int32_t set_lists(const struct telling *telling, const void *const *uses, size_t count) {
+    struct ucl_memory *memory = telling->memory;
     for (size_t i = 0; i < UCL_BLOCK_LISTS && memory->lists[i].name; i++) {
         struct ucl_block_list *list = &memory->lists[i];
         size_t listed = 0;
         void **origins = uses ? list_used_blocks(&memory->pool, list->name, uses, count, &listed)
                               : list_all_blocks(&memory->pool, list->name, UINT32_MAX, &listed);
-        int32_t status = origins ? set_list(list, kernel, origins, listed) : ucl_fail_memory();
+        int32_t status = origins ? set_list(telling, list, origins, listed) : ucl_fail_memory();
         free((void *)origins);
         UCL_TRY(status);
     }
@@ -111,6 +136,12 @@ static int32_t set_flags(struct ucl_memory *memory, cl_kernel kernel, bool narro
     return 0;
 }
 
+static int32_t note_launch(struct ucl_declared *declared, uint64_t version) {
+    declared->version = version;
+    declared->launched = ucl_clock;
+    return 0;
+}
+
 int32_t ucl_declare(struct ucl_memory *memory, cl_kernel kernel, const void *const *uses, size_t count,
                     struct ucl_declared *declared) {
     bool narrow = uses && ucl_backend_of(memory, USMCL_KIND_SHARED)->list;
@@ -120,21 +151,22 @@ int32_t ucl_declare(struct ucl_memory *memory, cl_kernel kernel, const void *con
     }
     declared->flags = true;
     declared->narrow = narrow;
-    uint64_t version = uses ? 0 : memory->pool.version;
+    const struct telling telling = {memory, kernel, declared, memory->pool.version};
+    uint64_t version = uses ? 0 : telling.version;
     if (version && declared->version == version)
-        return 0;
+        return note_launch(declared, version);
     for (size_t i = 0; uses && i < count; i++) {
         struct ucl_target target;
         UCL_TRY(ucl_locate(memory, "in 'uses', ", uses[i], 0, UCL_POINTER_MEMORY, &target));
     }
     declared->version = 0;
-    UCL_TRY(set_lists(memory, kernel, uses, count));
-    declared->version = version;
-    return 0;
+    UCL_TRY(set_lists(&telling, uses, count));
+    return note_launch(declared, version);
 }
 
-static int32_t set_reach(struct ucl_pool *pool, struct ucl_block_list *list, cl_kernel kernel,
+static int32_t set_reach(const struct telling *telling, struct ucl_block_list *list,
                          const struct ucl_reach *reach) {
+    struct ucl_pool *pool = &telling->memory->pool;
     size_t block_count = 0, used_count = 0;
     void **blocks = list_all_blocks(pool, list->name, reach->kinds, &block_count);
     void **used = list_used_blocks(pool, list->name, reach->pointers, reach->count, &used_count);
@@ -144,7 +176,7 @@ static int32_t set_reach(struct ucl_pool *pool, struct ucl_block_list *list, cl_
     if (list->name == CL_KERNEL_EXEC_INFO_SVM_PTRS)
         ucl_text_append(&all, (const void *)reach->svm, reach->svm_count * sizeof(void *));
     int32_t status = blocks && used && !all.failed
-                         ? set_list(list, kernel, (void *const *)all.data, all.size / sizeof(void *))
+                         ? set_list(telling, list, (void *const *)all.data, all.size / sizeof(void *))
                          : ucl_fail_memory();
     free((void *)blocks);
     free((void *)used);
@@ -154,12 +186,12 @@ static int32_t set_reach(struct ucl_pool *pool, struct ucl_block_list *list, cl_
 
 int32_t ucl_declare_reach(struct ucl_memory *memory, cl_kernel kernel, const struct ucl_reach *reach,
                           struct ucl_declared *declared) {
-    uint64_t version = reach->count ? 0 : memory->pool.version;
+    const struct telling telling = {memory, kernel, declared, memory->pool.version};
+    uint64_t version = reach->count ? 0 : telling.version;
     if (!reach->count && declared->version == version)
-        return 0;
+        return note_launch(declared, version);
     declared->version = 0;
     for (size_t i = 0; i < UCL_BLOCK_LISTS && memory->lists[i].name; i++)
-        UCL_TRY(set_reach(&memory->pool, &memory->lists[i], kernel, reach));
-    declared->version = version;
-    return 0;
+        UCL_TRY(set_reach(&telling, &memory->lists[i], reach));
+    return note_launch(declared, version);
 }

@@ -65,6 +65,10 @@ static const struct {
     /* NVIDIA 580: clEnqueueFillBuffer with a short pattern takes its offset and size modulo 2^32. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_FILLS_WRAP_AT_4_GIB},
 
+    /* NVIDIA 580 reads a kernel's list of SVM pointers when its own thread submits a launch, and crashes
+     * if the list is being replaced just then. */
+    {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_READS_LISTS_LATE},
+
     /* NVIDIA 580 never ends a context in which clEnqueueSVMMemFill has run. */
     {"NVIDIA CUDA", USMCL_DEVICE_GPU, UCL_QUIRK_SVM_FILLS_LEAK},
 

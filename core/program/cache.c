@@ -6,7 +6,7 @@
 #include "program/load.h"
 #include "program/package.h"
 #include "program/save.h"
-#include "source/hash.h"
+#include "support/hash.h"
 #include "support/number.h"
 #include <inttypes.h>
 #include <stdio.h>

@@ -61,7 +61,8 @@ static void forget(const struct ucl_instances *all, struct ucl_instance *instanc
         struct ucl_setting *setting = &instance->settings[i];
         *setting = (struct ucl_setting){.had_address = setting->had_address || in_other_hands};
     }
-    instance->declared = (struct ucl_declared){0};
+    if (in_other_hands)
+        ucl_declared_forget(&instance->declared);
 }
 
 int32_t ucl_instance_take(struct ucl_instances *all, const void *signature,

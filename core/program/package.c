@@ -3,7 +3,7 @@
  * Format 2 is format 1 with more at the end of each parameter, of each kernel and of the catalog. A described
  * struct has a number within the package, from UCL_FIRST_LAYOUT, and its layout follows its first use. */
 #include "program/package.h"
-#include "source/hash.h"
+#include "support/hash.h"
 #include "types/number.h"
 #include <stdio.h>
 #include <stdlib.h>

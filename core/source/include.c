@@ -1,8 +1,8 @@
 /* Reads the files that a program includes. Drivers search in different orders, so every file that
  * an #include could mean is taken. */
 #include "source/include.h"
-#include "source/hash.h"
 #include "source/lexer.h"
+#include "support/hash.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

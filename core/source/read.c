@@ -1,8 +1,8 @@
 /* Joins a program's parts or files, as people save them, into one clean text. */
 #include "source/read.h"
-#include "source/hash.h"
 #include "source/include.h"
 #include "source/options.h"
+#include "support/hash.h"
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A table from words of source to what they mean. */
 #include "source/words.h"
-#include "source/hash.h"
+#include "support/hash.h"
 #include <string.h>
 
 static struct ucl_word *place_of(const struct ucl_words *words, const char *at, size_t size) {

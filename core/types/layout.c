@@ -1,7 +1,7 @@
 /* Described structs, each kept once. */
 #include "types/layout.h"
 #include "os/thread.h"
-#include "source/hash.h"
+#include "support/hash.h"
 #include "support/number.h"
 #include "types/number.h"
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Fuzzes the reader of saved programs: as the input is, and with a right checksum after it. */
 #include "program/package.h"
 #include "fuzz.h"
-#include "source/hash.h"
+#include "support/hash.h"
 
 static bool rewrite(const void *data, size_t size, struct ucl_text *bytes) {
     struct ucl_package package;

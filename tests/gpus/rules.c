@@ -124,6 +124,22 @@ TEST_ALONE(a_small_copy_from_another_context_waits_for_its_bytes_on_nvidia,
     release(other);
 }
 
+TEST_ALONE(a_kernel_is_made_again_on_nvidia_only_for_a_new_list_under_a_queued_launch,
+           "USMCL_STRICT=device=nvidia") {
+    usmcl_kernel add = kernels()->add;
+    uint32_t *words = shared_words(0);
+    const void *uses[] = {words, allocate(test_context(), USMCL_KIND_SHARED, 40 * MIB)};
+    const int64_t made = strict_count("clCreateKernel"), lists = strict_count("clSetKernelExecInfo");
+    SUCCEEDS(launch(add, words, 1, RANGE(WORDS, .uses = uses, .use_count = 1), NULL));
+    SUCCEEDS(launch(add, words, 1, RANGE(WORDS, .uses = uses, .use_count = 1), NULL));
+    ck_assert_int_eq(strict_count("clSetKernelExecInfo") - lists, 1);
+    SUCCEEDS(launch(add, words, 1, RANGE(WORDS, .uses = uses, .use_count = 2), NULL));
+    READS(words, uint32_t, 3);
+    SUCCEEDS(launch(add, words, 1, RANGE(WORDS, .uses = uses, .use_count = 1), NULL));
+    READS(words, uint32_t, 4);
+    ck_assert_int_eq(strict_count("clCreateKernel") - made, 1);
+}
+
 TEST_ALONE(shared_memory_is_filled_without_the_call_that_leaks_a_context_on_nvidia,
            "USMCL_STRICT=device=nvidia") {
     uint32_t *words = shared_words(1);

@@ -21,6 +21,7 @@ struct kernel {
     struct object object;
     const struct built_in *built_in;
     struct references lists[LIST_COUNT];
+    uint64_t serial;  /* 0 until it is launched */
     unsigned reaches; /* kinds of USM whose indirect flag is set */
 };
 
@@ -142,6 +143,15 @@ static cl_int set_flag(struct kernel *kernel, enum kind kind, size_t size, const
     return CL_SUCCESS;
 }
 
+static bool is_queued(const struct kernel *kernel) {
+    queues_reap();
+    for (const struct queue *queue = queues; kernel->serial && queue; queue = queue->next)
+        for (const struct command *command = queue->oldest; command; command = command->next)
+            if (command->kernel == kernel->serial)
+                return true;
+    return false;
+}
+
 /* PoCL needs no declaration, so none is passed on. */
 static cl_int on_clSetKernelExecInfo(cl_kernel raw, cl_kernel_exec_info name, size_t size,
                                      const void *value) {
@@ -153,6 +163,8 @@ static cl_int on_clSetKernelExecInfo(cl_kernel raw, cl_kernel_exec_info name, si
     if (!kernel)
         return CL_INVALID_KERNEL;
     const void *const *pointers = (const void *const *)value;
+    if (settings.device == AS_NVIDIA && name == CL_KERNEL_EXEC_INFO_SVM_PTRS && is_queued(kernel))
+        report("list under queued work: %s replaces the SVM pointers of an unfinished launch", CALLED);
     switch (name) {
     case CL_KERNEL_EXEC_INFO_SVM_PTRS: return set_list(kernel, SVM_LIST, ANY_SVM, size, pointers);
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL: return set_list(kernel, USM_LIST, ANY_USM, size, pointers);
@@ -210,6 +222,7 @@ static cl_int on_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel raw, c
         command->status = CL_INVALID_KERNEL;
         return command_end(command, CL_FALSE, event);
     }
+    command->kernel = kernel->serial = kernel->serial ? kernel->serial : command->number;
     if (kernel->built_in && !command->status)
         command->status = check_range(kernel->built_in, dimensions, size);
     for (int list = 0; list < LIST_COUNT; list++)

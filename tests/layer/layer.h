@@ -271,6 +271,7 @@ struct command {
     cl_uint wait_count;
     struct use *uses;
     size_t use_count;
+    uint64_t kernel; /* the serial of the one that it launches */
     bool indirect, has_wait_list;
     void *staged;           /* the source as it was during the call */
     struct region unmapped; /* of uses[0] */

@@ -149,6 +149,21 @@ USM_TEST(a_flag_reaches_the_driver_as_one_list_for_many_launches) {
     ck_assert_int_eq(strict_count("clSetKernelExecInfo") - lists, 1);
 }
 
+/* The strict layer reports a list that is set under a queued launch. */
+USM_TEST(a_kernels_declarations_change_between_queued_launches) {
+    int *x = new_ramp(SHARED, 0), *far = new_memory(SHARED, 40 << 20);
+    cl_kernel kernel = new_adder(x, 1);
+    cl_event *gate = new_gate();
+    OK(launch(rig.queue, kernel, gate, NULL));
+    for (int i = 0; i < 2; i++) {
+        OK(clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, sizeof x, i ? &far : &x));
+        OK(launch(rig.queue, kernel, NULL, NULL));
+    }
+    open_gate(gate);
+    OK(clFinish(rig.queue));
+    HOST_SEES(x, 3);
+}
+
 USM_TEST(a_long_run_keeps_few_events_and_no_released_queue) {
     int *x = new_ramp(SHARED, 0);
     cl_kernel kernel = new_adder(x, 1);

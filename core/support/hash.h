@@ -1,6 +1,6 @@
 /* A quick digest of bytes (FNV-1a). It tells of accidents, and is no defence against forgery. */
-#ifndef UCL_SOURCE_HASH_H
-#define UCL_SOURCE_HASH_H
+#ifndef UCL_SUPPORT_HASH_H
+#define UCL_SUPPORT_HASH_H
 
 #include <stddef.h>
 #include <stdint.h>
