@@ -120,7 +120,8 @@ static enum ucl_freed free_in(struct ucl_pool *pool, struct ucl_arena *arena, vo
     return UCL_PENDING;
 }
 
-__attribute__((flatten)) enum ucl_freed ucl_pool_free(struct ucl_pool *pool, void *pointer, struct ucl_found *found) {
+__attribute__((flatten)) enum ucl_freed ucl_pool_free(struct ucl_pool *pool, void *pointer,
+                                                      struct ucl_found *found) {
     struct ucl_arena *arena = ucl_pool_lock_one(pool);
     enum ucl_freed freed = free_in(pool, arena, pointer, found);
     ucl_pool_unlock_one(arena);

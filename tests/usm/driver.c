@@ -151,6 +151,7 @@ USM_TEST(a_flag_reaches_the_driver_as_one_list_for_many_launches) {
 
 /* The strict layer reports a list that is set under a queued launch. */
 USM_TEST(a_kernels_declarations_change_between_queued_launches) {
+    rig_open(1, &rig.device);
     int *x = new_ramp(SHARED, 0), *far = new_memory(SHARED, 40 << 20);
     cl_kernel kernel = new_adder(x, 1);
     cl_event *gate = new_gate();
