@@ -173,7 +173,8 @@ def turns(outcomes: Mapping[str, Outcome], fewest: int, most: int, deadline: flo
             yield names[(number + place) % len(names)]
 
 
-def sample_lasting(row: Row, outcomes: Mapping[str, Outcome], effort: Effort, deadline: float) -> None:
+def sample_lasting(row: Row, outcomes: Mapping[str, Outcome], effort: Effort) -> None:
+    """Takes the fewest rounds from one process of each contender."""
     # A process goes by the name of the first contender that it serves.
     firsts: dict[object, str] = {}
     process = {
@@ -188,7 +189,8 @@ def sample_lasting(row: Row, outcomes: Mapping[str, Outcome], effort: Effort, de
         workers = {}
         for name in firsts.values():
             with recording(*served_with(name)):
-                workers[name] = Worker(row.contenders[name], effort.patience, cleanup)
+                if name in running(outcomes):
+                    workers[name] = Worker(row.contenders[name], effort.patience, cleanup)
         for name, worker in workers.items():
             with recording(*served_with(name)):
                 worker.await_ready()
@@ -196,7 +198,7 @@ def sample_lasting(row: Row, outcomes: Mapping[str, Outcome], effort: Effort, de
             with recording(*served_with(name)):
                 if name in running(outcomes):
                     workers[process[name]].calibrate(contender.case, effort.sample_seconds)
-        for name in turns(outcomes, effort.fewest_rounds, effort.most_rounds, deadline):
+        for name in turns(outcomes, effort.fewest_rounds, effort.fewest_rounds, math.inf):
             contender, samples = row.contenders[name], outcomes[name].samples
             with recording(*served_with(name)):
                 if name in running(outcomes) and len(samples) != contender.most_samples:
@@ -227,5 +229,13 @@ def sample_fresh(row: Row, outcomes: Mapping[str, Outcome], effort: Effort, dead
 def measure(row: Row, effort: Effort, deadline: float) -> dict[str, Outcome]:
     """Samples until the deadline, but for no fewer and no more rounds than the effort says."""
     outcomes = {name: Outcome() for name in row.contenders}
-    (sample_lasting if row.method == "repeat" else sample_fresh)(row, outcomes, effort, deadline)
+    if row.method != "repeat":
+        sample_fresh(row, outcomes, effort, deadline)
+        return outcomes
+    # A launch's time differs more between processes than within one.
+    for _ in range(effort.most_rounds // effort.fewest_rounds):
+        start = time.monotonic()
+        sample_lasting(row, outcomes, effort)
+        if 2 * time.monotonic() - start > deadline:
+            break
     return outcomes

@@ -249,7 +249,7 @@ def transfer_rows(setting: Setting) -> Iterator[Row]:
         for size in sizes:
             row = small if size < 256 * MIB else large
             name, words = f"{way} {amount(size)}", f"transfers {int(row is large)}"
-            moved, most = setting.size(size, min(size, MIB)), 3 if row is large else 7
+            moved, most = setting.size(size, min(size, MIB)), 3 if row is large else None
             mine = python(words)._replace(case=f"{way} {moved}", most_samples=most)
             rival = mine._replace(program="with_pyopencl.py", words=f"buffer {words}")
             row.contenders |= {name: mine, f"PyOpenCL, {name}": rival}

@@ -18,7 +18,7 @@ from results import Measured, Run, merge
 from rows import Row, Setting, against, all_rows
 
 ROOT = HERE.parents[1]
-FULL = Effort(sample_seconds=0.025, fewest_rounds=5, most_rounds=41, patience=30)
+FULL = Effort(sample_seconds=0.025, fewest_rounds=5, most_rounds=45, patience=30)
 QUICK = Effort(sample_seconds=0, fewest_rounds=1, most_rounds=1, patience=60)
 
 
