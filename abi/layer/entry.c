@@ -39,9 +39,9 @@ int32_t answer(const void *bytes, size_t size, QUERY_PARAMETERS) {
 }
 
 void bring_for_driver(const void *bytes, size_t size) {
-    const volatile char *first = bytes, *last = first + size - 1;
     if (!bytes || !size)
         return;
+    const volatile char *first = bytes, *last = first + size - 1;
     (void)*first;
     if ((uintptr_t)first / UCL_PAGE != (uintptr_t)last / UCL_PAGE &&
         ucl_pointer_migrates((const void *)last))

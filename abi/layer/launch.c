@@ -184,15 +184,15 @@ static cl_int CL_API_CALL on_clEnqueueNDRangeKernel(cl_command_queue queue, cl_k
                                                     const size_t *size, const size_t *local,
                                                     ORDER_PARAMETERS) {
     struct kernel *kernel = record_find(&kernels, raw);
-    struct context *context = kernel && kernel->uses_usm ? kernel->context : NULL;
+    const bool uses_usm = kernel && kernel->uses_usm;
     const struct range range = {dimensions, offset, size, local};
-    if (context && context->core->memory->migration.blocks)
+    if (uses_usm && kernel->context->core->memory->migration.blocks)
         bring_operands(range, (struct ucl_waits){wait_count, wait_list});
-    if ((kernel && needs_core(kernel, queue)) || (context && !gates_enter(context)))
+    if ((kernel && needs_core(kernel, queue)) || (uses_usm && !gates_enter(kernel->context)))
         return launch_through_core(queue, kernel, range, ORDER);
     cl_int code = ucl_cl.clEnqueueNDRangeKernel(queue, raw, dimensions, offset, size, local, ORDER);
-    if (context)
-        gates_leave(context);
+    if (uses_usm)
+        gates_leave(kernel->context);
     return code;
 }
 

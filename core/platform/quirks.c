@@ -31,6 +31,10 @@ static const struct {
      * address in between for the dead one. Its workers let go of a buffer after the command's end. */
     {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_ADDRESSES_OUTLIVE_BUFFERS},
 
+    /* PoCL 7.1 walks a buffer's sub-buffers in an enqueue, with no lock, while its workers free them. Its
+     * buffers' addresses are the host's. */
+    {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_SUB_BUFFERS_RACE},
+
     /* These run kernels on the very bytes of a CL_MEM_USE_HOST_PTR buffer. */
     {"Intel(R) OpenCL", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},
     {"Portable Computing Language", USMCL_DEVICE_CPU, UCL_QUIRK_HOST_POINTER_IN_PLACE},

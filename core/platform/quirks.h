@@ -42,6 +42,7 @@ enum ucl_quirk {
 #define UCL_QUIRK_READS_SMALL_SOURCES_EARLY (UINT64_C(1) << 31)
 #define UCL_QUIRK_SVM_FILLS_LEAK (UINT64_C(1) << 32)
 #define UCL_QUIRK_READS_LISTS_LATE (UINT64_C(1) << 33)
+#define UCL_QUIRK_SUB_BUFFERS_RACE (UINT64_C(1) << 34)
 
 uint64_t ucl_quirks_of(const struct ucl_device *device);
 

@@ -1,5 +1,6 @@
 /* Between pointer memory and cl_mem buffers. */
 #include "provider/bridge.h"
+#include "platform/quirks.h"
 #include "platform/serial.h"
 #include "provider/probe.h"
 #include "support/number.h"
@@ -53,9 +54,11 @@ int32_t ucl_bridge_copy(struct ucl_providers *all, cl_command_queue queue, struc
 /* ---- Buffers over a range ---- */
 
 static int32_t create(const struct ucl_region *region, size_t offset, size_t size, cl_mem *buffer) {
-    if (!region->buffer)
-        return ucl_buffer_create(region->backend->all->raw, CL_MEM_USE_HOST_PTR | ucl_size_flag(region),
-                                 size, region->origin + offset, buffer);
+    const struct ucl_backend *backend = region->backend;
+    if (!region->buffer || (backend->list && size != region->size &&
+                            backend->all->device->quirks & UCL_QUIRK_SUB_BUFFERS_RACE))
+        return ucl_buffer_create(backend->all->raw, CL_MEM_USE_HOST_PTR | ucl_size_flag(region), size,
+                                 region->origin + offset, buffer);
     if (size == region->size) {
         UCL_TRY(UCL_DRIVER(clRetainMemObject, region->buffer));
         *buffer = region->buffer;

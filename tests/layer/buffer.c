@@ -87,7 +87,7 @@ static cl_mem on_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t s
     ADMIT_CREATION(CORE);
     LOCKED;
     struct allocation *under = flags & CL_MEM_USE_HOST_PTR ? allocation_at(host) : NULL;
-    if (under && under->kind & (ANY_SVM | ANY_USM))
+    if (under && under->kind & (ANY_SVM | ANY_USM | (settings.device == AS_POCL ? ADDRESS_BUFFER : 0)))
         return create_over(context, under, flags, size, host, error);
     return create(context, PLAIN_BUFFER, flags, size, host, error);
 }
