@@ -40,9 +40,10 @@ def test_it_agrees_with_numpy_and_its_trace_has_the_copies_beside_the_kernels(tm
     events = json.loads((tmp_path / "trace").read_text())["traceEvents"]
     kernels = {(each["pid"], each["tid"]) for each in events if each["name"] == "interior"}
     plane = {"bytes": 4 * heat["N"] ** 2}
-    tracks = [(each["pid"], each["tid"]) for each in events if each.get("args") == plane]
-    # The last slice of the grid's own upload may have a plane's size too.
-    copies = {track for track in tracks if tracks.count(track) >= heat["STEPS"]}
+    # Before the first kernel, the last slice of the grid's own upload may have a plane's size too.
+    start = min(each["ts"] for each in events if each["name"] == "interior")
+    planes = [each for each in events if each.get("args") == plane and each["ts"] >= start]
+    copies = {(each["pid"], each["tid"]) for each in planes}
     assert len(kernels) == 2 and not kernels & copies
     assert {process for process, _ in kernels} == {process for process, _ in copies}
 
